@@ -10,11 +10,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from calibration.imported import import_scores
 from calibration.judges import Scored
 from calibration.production.failures.clustering import clusters_of
 from calibration.production.failures.failing import Case, Fault, Outcomes
 from calibration.production.failures.finding import failures
+from calibration.runs.imported import import_scores
 from labeling.conversations import Conversation, Message
 from labeling.folder import Folder
 from labeling.imports import import_conversations

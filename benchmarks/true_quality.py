@@ -7,7 +7,8 @@ import sys
 
 import numpy as np
 
-from calibration.agreement.quality import Sample, mean_of, true_quality
+from calibration.agreement.means import mean_of
+from calibration.agreement.quality import Sample, true_quality
 
 CONVERSATIONS = 3000
 

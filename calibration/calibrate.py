@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from calibration.cases import Case, open_cases
 from calibration.comparing import Compared, Comparison, compare
-from calibration.details import DetailedRow, detailed_row
-from calibration.metrics import write_reports
-from calibration.recorded import look_up
-from calibration.rivals import RivalRow, rivals_of
-from calibration.rows import ExpertRow, expert_row
-from calibration.slices import SliceRow, slices_of
+from calibration.figures.details import DetailedRow, detailed_row
+from calibration.figures.metrics import write_reports
+from calibration.figures.rivals import RivalRow, rivals_of
+from calibration.figures.rows import ExpertRow, expert_row
+from calibration.figures.slices import SliceRow, slices_of
+from calibration.runs.recorded import look_up
 from labeling import dvc
 from labeling.answers import rows_with
 from labeling.folder import Folder

@@ -7,7 +7,7 @@ from typing import Literal
 
 from calibration.alarms import Alarm, read_alarms
 from calibration.comparing import compare
-from calibration.rows import JudgeRow, judge_row
+from calibration.figures.rows import JudgeRow, judge_row
 from labeling.folder import Folder
 from labeling.state import changing_section, read_section
 from labeling.versions import version_names

@@ -52,7 +52,7 @@ def add_labels(folder, rows):
 
 
 def add_scores(folder, judge, rows):
-    from calibration.imported import import_scores
+    from calibration.runs.imported import import_scores
 
     return import_scores(folder, [write_answers(folder.live / "scores.csv", rows)], judge=judge)
 

@@ -12,11 +12,11 @@ from workbench.words import count, figure, number
 if TYPE_CHECKING:
     from calibration.calibrate import Calibration
     from calibration.cases import Case
-    from calibration.details import DetailedRow, Outlook
+    from calibration.diff.version_changes import Changes, RubricChange
     from calibration.drift import Check
-    from calibration.rivals import RivalRow
-    from calibration.slices import SliceRow
-    from calibration.version_changes import Changes, RubricChange
+    from calibration.figures.details import DetailedRow, Outlook
+    from calibration.figures.rivals import RivalRow
+    from calibration.figures.slices import SliceRow
 
 _CASES = {
     "below_target": "is below its target",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from workbench.words import count
 
 if TYPE_CHECKING:
-    from calibration.imported import ImportedScores
+    from calibration.runs.imported import ImportedScores
     from labeling.forgetting import Forgotten
     from labeling.imports import ImportedConversations, ImportedLabels
     from labeling.imports.drafts import DraftRubric

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from calibration.schedule import check_period, schedule
+from calibration.drift.schedule import check_period, schedule
 from labeling.errors import WorkbenchError
 from labeling.folder import Folder
 

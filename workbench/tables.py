@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from workbench.words import CAUSES, figure, number, share
 
 if TYPE_CHECKING:
-    from calibration.details import DetailedRow
     from calibration.diff import DiffRow
+    from calibration.diff.flips import Flip
     from calibration.drift import CheckRow
-    from calibration.flips import Flip
-    from calibration.rows import ExpertRow
-    from calibration.slices import SliceRow
+    from calibration.figures.details import DetailedRow
+    from calibration.figures.rows import ExpertRow
+    from calibration.figures.slices import SliceRow
     from labeling.versions.format import Manifest
 
 

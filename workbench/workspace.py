@@ -10,8 +10,7 @@ from calibration import drift, models
 from calibration.calibrate import Calibration, calibrate
 from calibration.diff import diff
 from calibration.drafting import draft_rubric
-from calibration.exports import export_verdicts
-from calibration.imported import import_scores
+from calibration.drift.schedule import schedule
 from calibration.judges import editing, quoting, templates, trying
 from calibration.production.estimating import estimate
 from calibration.production.failures import acting, finding
@@ -22,7 +21,8 @@ from calibration.production.regression import coverage, drafts, proposing
 from calibration.production.scoring import score
 from calibration.reanchoring import applying, reanchor
 from calibration.rubric_changes import settle
-from calibration.schedule import schedule
+from calibration.runs.exports import export_verdicts
+from calibration.runs.imported import import_scores
 from calibration.simulation import reports, simulating, writing
 from calibration.simulation.quoting import quote_simulation
 from calibration.sql import sql

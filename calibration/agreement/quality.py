@@ -11,12 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from calibration.agreement.jackknife import ROUNDING, t_quantile
+from calibration.agreement.means import PSEUDO_LABELS, bounded, mean_of, padded_mean
 from calibration.agreement.records import Figure, Floats, Ints, Mask, renumber, undefined
 
-PSEUDO_LABELS = 1.5
-"""At each end of the scale, shared among the strata. Labels that all agree would give no width."""
-ALWAYS_KEPT = 0.4
-"""Of the pseudo-labels, however much scores vary: a small sample may miss the rare worst cases."""
 MOST_STRATA = 7
 LABELS_PER_STRATUM = 15
 FEWEST_EXPECTED = 10
@@ -63,52 +60,9 @@ def true_quality(sample: Sample) -> Quality:
     if not labels:
         return Quality(judge_only, humans_only, undefined(NO_LABELS), undefined(NO_LABELS), 0, None)
     value, corrected, correction, spread = _corrected(sample, _strata(sample, labels))
-    figure, said = _figure(value, *corrected), judge_only.value
+    figure, said = bounded(value, *corrected), judge_only.value
     bias = judge_only if said is None else Figure(said - value, said - correction[1], said - correction[0])
     return Quality(judge_only, humans_only, figure, bias, labels, max(_worth(figure, spread) - labels, 0))
-
-
-def mean_of(scores: Floats, weight: Floats | None, empty: str) -> Figure:
-    if not len(scores):
-        return undefined(empty)
-    part = _part(scores, np.ones(len(scores)) if weight is None else weight, PSEUDO_LABELS)
-    reach = t_quantile(part.freedom) * math.sqrt(part.variance)
-    return _figure(part.mean, part.centre - reach, part.centre + reach)
-
-
-def difference(before: Figure, after: Figure) -> Figure:
-    """Of two independent figures, from their own intervals (Newcombe's square-and-add)."""
-    if before.value is None or before.low is None or before.high is None:
-        return undefined(f"before: {before.reason}")
-    if after.value is None or after.low is None or after.high is None:
-        return undefined(f"after: {after.reason}")
-    change = after.value - before.value
-    below = math.hypot(after.value - after.low, before.high - before.value)
-    return Figure(
-        change, change - below, change + math.hypot(after.high - after.value, before.value - before.low)
-    )
-
-
-@dataclass(frozen=True)
-class _Part:
-    mean: float
-    centre: float
-    """The mean with the pseudo-labels."""
-    variance: float
-    freedom: float
-
-
-def _part(scores: Floats, weight: Floats, pseudo: float, explained: Floats | float = 0.0) -> _Part:
-    """`explained` is the part of each score that the judge accounts for, with a weighted mean of 0."""
-    weight = weight * weight.sum() / (weight**2).sum()
-    size, mean = weight.sum(), float(np.average(scores, weights=weight))
-    # Scores that vary show their own spread. The more of them agree, the less they do.
-    alike = np.bincount(np.unique(scores, return_inverse=True)[1], weight).max() / size
-    pseudo *= max(alike**2, ALWAYS_KEPT)
-    centre = (size * mean + pseudo) / (size + 2 * pseudo)
-    squares = (weight * (scores - explained - centre) ** 2).sum() + pseudo * (centre**2 + (1 - centre) ** 2)
-    total = size + 2 * pseudo
-    return _Part(mean, centre, squares / total / max(total - 1, ROUNDING), max(total - 1, 1))
 
 
 def _strata(sample: Sample, labels: int) -> Ints:
@@ -178,7 +132,7 @@ def _measured(whole: Sample, slope: float, pseudo: float) -> _Stratum:
         return _Stratum(*sizes, judged.mean(), judged.var(), judged.mean())
     offset = np.nan_to_num(own.judge, nan=0.5) - judged.mean()
     lean = np.average(offset, weights=own.weight)
-    part = _part(own.experts, own.weight, pseudo, slope * (offset - lean))
+    part = padded_mean(own.experts, own.weight, pseudo, slope * (offset - lean))
     mean, centre = part.mean - slope * lean, part.centre - slope * lean
     variance = np.average((own.experts - part.mean) ** 2, weights=own.weight)
     return _Stratum(
@@ -210,8 +164,3 @@ def _worth(figure: Figure, spread: float) -> int:
     """The random labels whose plain mean would have an interval as narrow."""
     reach = ((figure.high or 0) - (figure.low or 0)) / 2
     return int(spread * (1.96 / reach) ** 2)
-
-
-def _figure(value: float, low: float, high: float) -> Figure:
-    value = min(max(round(value, 12), 0.0), 1.0)
-    return Figure(value, float(max(min(low, value), 0)), float(min(max(high, value), 1)))

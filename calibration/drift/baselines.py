@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from calibration.alarms import read_alarms, write_alarms
 from calibration.comparing import Comparison, compare
-from calibration.recorded import look_up, recorded
 from calibration.runs import Run, list_runs
+from calibration.runs.recorded import look_up, recorded
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.results import Result

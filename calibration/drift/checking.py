@@ -16,7 +16,7 @@ from calibration.drift.watching import Watch, unscored, watch
 from calibration.judges import load_judges
 from calibration.judges.quoting import DryRun, quote_items
 from calibration.runs import list_runs
-from calibration.scoring import missing_items
+from calibration.runs.scoring import missing_items
 from labeling import dvc
 from labeling.errors import Incomplete
 from labeling.folder import Folder

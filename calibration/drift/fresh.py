@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from calibration.comparing import Comparison
 from calibration.judges import Judge
-from calibration.recorded import look_up
 from calibration.runs import Basis, Run, verdict_table, write_run
-from calibration.scoring import missing_items
+from calibration.runs.recorded import look_up
+from calibration.runs.scoring import missing_items
 from labeling.answers import rows_with
 from labeling.folder import Folder
 from labeling.results import Progress

@@ -9,9 +9,9 @@ from calibration.agreement.trust import MOST_UNSCORED
 from calibration.comparing import Comparison, scale_of
 from calibration.drift.baselines import Baseline, baseline_scorings, same_basis, scoring
 from calibration.drift.results import State
-from calibration.recipes import edited, recipe_changes, served_changes
-from calibration.rows import JudgeRow, judge_row
+from calibration.figures.rows import JudgeRow, judge_row
 from calibration.runs import Run
+from calibration.runs.recipes import edited, recipe_changes, served_changes
 from labeling.answers import positions
 from labeling.folder import Folder
 from labeling.versions import read_version, version_names

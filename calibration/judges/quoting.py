@@ -8,9 +8,9 @@ from calibration.judges.model import ModelJudge
 from calibration.judges.reading import load_judges
 from calibration.judges.verdicts import Item, Judge
 from calibration.models import Quote
-from calibration.recorded import imported_judges, recorded
 from calibration.runs import Basis, list_runs
-from calibration.scoring import missing_items
+from calibration.runs.recorded import imported_judges, recorded
+from calibration.runs.scoring import missing_items
 from labeling.errors import InputError, unknown
 from labeling.folder import Folder
 from labeling.gold import version_gold

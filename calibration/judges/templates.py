@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from calibration.judges.remaps import Remap, read_remaps
 from calibration.judges.trying import named_judge, prompted
-from calibration.remaps import Remap, read_remaps
 from labeling.folder import Folder
 from labeling.results import Result
 from labeling.rubric import load_rubric

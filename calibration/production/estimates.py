@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from calibration.agreement import Figure, Status
-from calibration.agreement.quality import difference
+from calibration.agreement.means import difference
 from labeling.results import Result
 
 LABELS_PER_SIDE = 30

@@ -10,7 +10,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from calibration.agreement.quality import Sample
-from calibration.fixes import read_fixes, tuned_on
+from calibration.comparing.fixes import read_fixes, tuned_on
 from calibration.judges import Scored
 from calibration.production.cells import value_under
 from calibration.production.scaling import merit, scaled

@@ -13,9 +13,9 @@ from calibration.judges import Failure, Item, Judge, Scored, Verdict, load_judge
 from calibration.judges.functions import Function
 from calibration.judges.learned import LearnedJudge
 from calibration.judges.python import PythonJudge
-from calibration.recorded import imported_judges, recorded
-from calibration.remaps import Remap, read_remaps, remapped
+from calibration.judges.remaps import Remap, read_remaps, remapped
 from calibration.runs import Basis, Run, list_runs
+from calibration.runs.recorded import imported_judges, recorded
 from labeling.conversations import WHOLE, Conversation
 from labeling.errors import InputError, unknown
 from labeling.folder import Folder

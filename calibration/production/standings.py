@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from calibration.agreement import Figure, Status, undefined
 from calibration.cases import open_cases
 from calibration.comparing import Comparison, compare
-from calibration.rows import judge_row
+from calibration.figures.rows import judge_row
 from labeling.folder import Folder
 from labeling.versions import version_names
 

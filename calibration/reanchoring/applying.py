@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from calibration.calibrate import calibrate
 from calibration.cases import record_decision
+from calibration.comparing.fixes import Edit, Fix, read_fixes
 from calibration.drift import accept_baseline
-from calibration.fixes import Edit, Fix, read_fixes
 from calibration.reanchoring.anchors import picked_anchors
 from calibration.reanchoring.editing import edited
 from calibration.reanchoring.halves import newest_comparison, split

@@ -6,7 +6,7 @@ from typing import Literal
 
 from calibration.agreement.trust import MOST_UNSCORED
 from calibration.comparing import Comparison
-from calibration.fixes import Edit
+from calibration.comparing.fixes import Edit
 from calibration.judges import Judge
 from calibration.judges.model import ModelJudge
 from calibration.reanchoring.anchors import propose_anchors

@@ -8,9 +8,9 @@ from typing import Any
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import LiteralScalarString
 
-from calibration.fixes import Edit
+from calibration.comparing.fixes import Edit
 from calibration.judges.reading import read_judges
-from calibration.remaps import read_remaps
+from calibration.judges.remaps import read_remaps
 from labeling import yaml_files
 from labeling.errors import InputError
 from labeling.folder import Folder

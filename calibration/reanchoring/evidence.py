@@ -9,9 +9,9 @@ import numpy as np
 
 from calibration import agreement
 from calibration.comparing import Comparison, ratings_of, scale_of
+from calibration.figures.slices import slices_of
 from calibration.reanchoring.distances import disagrees
 from calibration.reanchoring.review.rulings import read_rulings
-from calibration.slices import slices_of
 from labeling.folder import Folder
 from labeling.rubric import Rubric
 

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 from calibration import agreement
 from calibration.comparing import Comparison, compare, scale_of
 from calibration.judges import Item, Judge, load_judges
-from calibration.recorded import look_up
 from calibration.runs import verdict_table
+from calibration.runs.recorded import look_up
 from labeling.conversations import Conversation, digest, in_holdout
 from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder

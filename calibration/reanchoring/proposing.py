@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from calibration import agreement
 from calibration.comparing import scale_of
-from calibration.fixes import Edit
+from calibration.comparing.fixes import Edit
 from calibration.production.failures.kept import read_clusters
 from calibration.reanchoring.anchors import named_anchors, picked_anchors
 from calibration.reanchoring.candidates import (

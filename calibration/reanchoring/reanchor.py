@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from calibration import models
-from calibration.fixes import Edit
+from calibration.comparing.fixes import Edit
 from calibration.reanchoring.applying import apply_proposal, start_afresh, write_fix
 from calibration.reanchoring.proposals import Proposal
 from calibration.reanchoring.proposing import BUDGET, propose

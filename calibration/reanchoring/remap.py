@@ -4,7 +4,7 @@ import numpy as np
 
 from calibration.agreement import Pairs
 from calibration.comparing import Comparison
-from calibration.remaps import Remap
+from calibration.judges.remaps import Remap
 from labeling.answers import codes
 
 _POINTS = 9

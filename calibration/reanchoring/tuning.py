@@ -11,7 +11,7 @@ from calibration.agreement import Figure
 from calibration.agreement.comparison import LEVEL
 from calibration.agreement.trust import MOST_UNSCORED
 from calibration.comparing import Comparison, scale_of
-from calibration.fixes import Edit
+from calibration.comparing.fixes import Edit
 from calibration.judges.model import ModelJudge
 from calibration.judges.reading import read_judges
 from calibration.reanchoring.editing import edited

@@ -6,7 +6,7 @@ from typing import Literal
 
 from calibration.agreement import Figure, holm
 from calibration.agreement.comparison import LEVEL
-from calibration.agreement.quality import difference
+from calibration.agreement.means import difference
 from calibration.simulation.rates import Counts, failure_rate, fisher
 from calibration.simulation.stored import Planned
 

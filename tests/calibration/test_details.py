@@ -5,8 +5,8 @@ from pytest import approx
 
 from calibration.calibrate import calibrate
 from calibration.diff import diff
+from calibration.diff.version_changes import Counts, RubricChange
 from calibration.reanchoring.review.queues import View, review_queue
-from calibration.version_changes import Counts, RubricChange
 from labeling import store
 from labeling.rubric import load_rubric
 from labeling.store import schema

@@ -8,7 +8,7 @@ import pytest
 
 from calibration.cases import record_decision
 from calibration.judges import load_judges
-from calibration.remaps import read_remaps
+from calibration.judges.remaps import read_remaps
 from labeling.errors import InputError
 from labeling.rubric import load_rubric, parse_rubric
 

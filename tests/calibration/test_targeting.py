@@ -1,7 +1,7 @@
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from calibration.live_agreement import expert_agreement
+from calibration.figures.live_agreement import expert_agreement
 from calibration.runs import VERDICTS, Basis, write_run
 from calibration.targeting import target
 from labeling.conversations import in_holdout

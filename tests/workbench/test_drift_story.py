@@ -5,7 +5,7 @@ import time
 import pytest
 
 from calibration.drift import last_check
-from calibration.schedule import QUARTER, schedule
+from calibration.drift.schedule import QUARTER, schedule
 from labeling.errors import InputError
 from tests.building import add_scores, workbench
 from tests.drifting import add_version, answering, gold, rubric, use_model

@@ -6,7 +6,7 @@ from html import escape
 import plotly.graph_objects as go
 
 from calibration.agreement import Figure
-from calibration.details import DetailedRow
+from calibration.figures.details import DetailedRow
 from workbench import tables, words
 from workbench.palette import GOOD, NEUTRAL, STATUS
 

@@ -12,7 +12,7 @@ from workbench.cli.terminal import Json, folder, progress_bars, say, show
 
 if TYPE_CHECKING:
     from calibration.drift import Accepted, Check
-    from calibration.schedule import Schedule
+    from calibration.drift.schedule import Schedule
 
 commands = typer.Typer()
 
@@ -73,7 +73,7 @@ def schedule(
 
     Example: workbench schedule daily
     """
-    from calibration.schedule import schedule
+    from calibration.drift.schedule import schedule
 
     show(schedule(folder(), every, reviewed), json, _describe_schedule)
 

@@ -64,7 +64,7 @@ def export_verdicts(
 
     Example: workbench export verdicts verdicts.parquet --judge main
     """
-    from calibration.exports import export_verdicts
+    from calibration.runs.exports import export_verdicts
 
     _show_export(export_verdicts(folder(), file, version, judge), "verdict", json)
 

@@ -114,7 +114,7 @@ def import_scores(
 
     Example: workbench import scores gpt.csv --judge gpt
     """
-    from calibration.imported import import_scores
+    from calibration.runs.imported import import_scores
     from workbench.import_words import scores_summary
 
     choices = reading_choices(ids, roles, fields, sheet)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
-from calibration.rows import JudgeRow
+from calibration.figures.rows import JudgeRow
 from workbench.palette import STATUS
 from workbench.tables import Table
 

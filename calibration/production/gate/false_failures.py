@@ -3,7 +3,7 @@
 import numpy as np
 
 from calibration.agreement import Figure, undefined
-from calibration.agreement.quality import mean_of
+from calibration.agreement.means import mean_of
 from calibration.agreement.records import renumber
 from calibration.comparing import Comparison
 from calibration.production.floors import Floor

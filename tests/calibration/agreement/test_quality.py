@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.true_quality import WORLDS, coverage, labels_for_width, sample_of
-from calibration.agreement.quality import Sample, difference, mean_of, true_quality
+from calibration.agreement.means import difference, mean_of
+from calibration.agreement.quality import Sample, true_quality
 
 
 def sample(judge, experts, weight=None, abstained=(), group=None):

@@ -10,8 +10,8 @@ from calibration.cases import current_cases, record_decision
 from calibration.diff import diff
 from calibration.drift import accept_baseline, check, last_check, quote_check
 from calibration.drift.baselines import read_baselines
+from calibration.drift.schedule import schedule
 from calibration.runs import list_runs
-from calibration.schedule import schedule
 from labeling.errors import InputError
 from labeling.versions.freezing import freeze
 from tests.building import add_labels, add_scores

@@ -1,6 +1,6 @@
 import pytest
 
-from calibration.fixes import Edit
+from calibration.comparing.fixes import Edit
 from calibration.reanchoring.editing import edited
 from labeling.errors import InputError
 from labeling.rubric import Anchor, load_rubric

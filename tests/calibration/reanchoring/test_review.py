@@ -2,11 +2,11 @@ import pytest
 
 from calibration.calibrate import calibrate
 from calibration.comparing import compare
+from calibration.figures.rows import judge_row
 from calibration.reanchoring.applying import adopt_picked_anchors
 from calibration.reanchoring.evidence import find_patterns
 from calibration.reanchoring.review.queues import View, review_queue
 from calibration.reanchoring.review.rulings import Decision, decide, read_rulings
-from calibration.rows import judge_row
 from labeling.conversations import in_holdout
 from labeling.rubric import load_rubric
 from labeling.versions import read_version

@@ -3,8 +3,8 @@
 import pytest
 
 from calibration.calibrate import calibrate
+from calibration.comparing.fixes import Edit, read_fixes
 from calibration.diff import diff
-from calibration.fixes import Edit, read_fixes
 from calibration.reanchoring.applying import roll_back, write_fix
 from calibration.reanchoring.editing import edited
 from calibration.reanchoring.reanchor import tune

@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration.imported import import_scores
+from calibration.runs.imported import import_scores
 from labeling.imports import import_conversations, import_labels
 from labeling.imports.drafts import draft_rubric
 from labeling.rubric import load_rubric, parse_rubric

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from calibration.imported import import_scores
+from calibration.runs.imported import import_scores
 from labeling import store
 from labeling.imports import import_conversations, import_labels, read_scores
 from labeling.imports.drafts import draft_rubric

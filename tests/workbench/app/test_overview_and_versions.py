@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from calibration.drift.baselines import read_baselines
-from calibration.schedule import schedule
+from calibration.drift.schedule import schedule
 from labeling.versions.freezing import freeze
 from tests.building import add_chats, add_labels, add_scores, chat
 from tests.drifting import FLIP, gold, rubric, verdict

@@ -6,7 +6,7 @@ import streamlit as st
 
 from calibration.alarms import read_alarms
 from calibration.drift import accept_baseline, check, last_check, quote_check
-from calibration.schedule import schedule
+from calibration.drift.schedule import schedule
 from labeling.folder import Folder
 from labeling.people import Person
 from workbench import findings, judge_words, tables

@@ -5,8 +5,8 @@ import streamlit as st
 from calibration.calibrate import Calibration, summarize
 from calibration.comparing import Compared, Comparison, compare
 from calibration.diff import Diff, diff
-from calibration.history import Moment, history
-from calibration.rows import JudgeRow, judge_row
+from calibration.drift.history import Moment, history
+from calibration.figures.rows import JudgeRow, judge_row
 from labeling.folder import Folder
 from labeling.versions import version_names
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from calibration.diff import Diff, DiffRow
-from calibration.flips import Answers
+from calibration.diff.flips import Answers
 from calibration.reanchoring.review.rulings import note_judge_seen
 from labeling.folder import Folder
 from workbench import words

@@ -4,8 +4,8 @@ import streamlit as st
 
 from calibration.calibrate import Calibration
 from calibration.comparing import Comparison
-from calibration.details import DetailedRow
-from calibration.slices import SliceRow, slice_misses
+from calibration.figures.details import DetailedRow
+from calibration.figures.slices import SliceRow, slice_misses
 from labeling.folder import Folder
 from workbench import findings, tables, words
 from workbench.app.agreement import widgets

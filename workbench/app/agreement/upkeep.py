@@ -4,7 +4,7 @@ import time
 
 import streamlit as st
 
-from calibration.schedule import schedule
+from calibration.drift.schedule import schedule
 from labeling import dvc
 from labeling.errors import Incomplete
 from labeling.folder import Folder

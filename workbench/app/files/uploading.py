@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from calibration.imported import import_scores
+from calibration.runs.imported import import_scores
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.formats.choices import Question, Undecided

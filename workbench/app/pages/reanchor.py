@@ -6,7 +6,7 @@ import streamlit as st
 
 from calibration.cases import Case, read_case_decisions
 from calibration.comparing import Comparison
-from calibration.details import DetailedRow
+from calibration.figures.details import DetailedRow
 from calibration.reanchoring.applying import dismiss_case, last_fix, open_case, roll_back
 from calibration.reanchoring.evidence import find_patterns
 from labeling.folder import Folder

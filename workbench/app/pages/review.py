@@ -7,8 +7,8 @@ import streamlit as st
 
 from calibration.judges import load_judges
 from calibration.reanchoring.review.queues import Queue, View, review_queue
-from calibration.recorded import imported_judges
 from calibration.runs import list_runs
+from calibration.runs.recorded import imported_judges
 from labeling.anchors import anchor_conversations
 from labeling.folder import Folder
 from labeling.people import Person

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pandas as pd
 import streamlit as st
 
-from calibration.live_agreement import expert_agreement
+from calibration.figures.live_agreement import expert_agreement
 from labeling.folder import Folder
 from labeling.people import Person
 from labeling.queue.progress import TeamProgress, team_progress

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from calibration.rows import ExpertRow, JudgeRow
+from calibration.figures.rows import ExpertRow, JudgeRow
 from labeling.folder import write_text
 
 _AXIS = {

@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from calibration.recorded import look_up, recorded
-from calibration.remaps import read_remaps, remapped
+from calibration.judges.remaps import read_remaps, remapped
 from calibration.runs import list_runs
+from calibration.runs.recorded import look_up, recorded
 from labeling.answers import item_keys
 from labeling.conversations import digest
 from labeling.errors import InputError, unknown

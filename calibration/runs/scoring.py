@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from calibration.judges.verdicts import Item, Judge
-from calibration.recorded import look_up, recorded
 from calibration.runs import VERDICTS, Basis, Run, verdict_table, write_run
+from calibration.runs.recorded import look_up, recorded
 from labeling import dvc
 from labeling.answers import item_keys, rows_with
 from labeling.folder import Folder

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calibration.judges import load_judges
-from calibration.recorded import look_up, recorded
 from calibration.runs import VERDICTS, Basis, list_runs, write_run
+from calibration.runs.recorded import look_up, recorded
 from labeling import dvc
 from labeling.answers import item_keys, rows_with
 from labeling.conversations import digest

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from calibration import agreement
 from calibration.agreement import Alternative, Ceiling, Figure, Pairs, Scale
 from calibration.comparing import Comparison, ratings_of, scale_of
-from calibration.effort import expert_hours
-from calibration.rows import JudgeRow, judge_row
+from calibration.figures.effort import expert_hours
+from calibration.figures.rows import JudgeRow, judge_row
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Runs: one judge's verdicts from one scoring or import, frozen with everything that decided them."""
+"""A run's folder: its record and its verdicts."""
 
 import secrets
 import time

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from calibration.remaps import Remap
+from calibration.judges.remaps import Remap
 from labeling.conversations import in_holdout
 from labeling.errors import InputError
 from labeling.folder import Folder

@@ -1,0 +1,72 @@
+"""The two sides of a diff, each `v1`, `v1:JUDGE` or `v1:JUDGE@RUN`."""
+
+import re
+from dataclasses import replace
+
+from calibration.comparing import Adjustments, Compared, Comparison, compare
+from calibration.comparing.fixes import tuned_on
+from calibration.runs import list_runs
+from calibration.runs.recorded import answering, recorded
+from labeling.errors import InputError, unknown
+from labeling.folder import Folder
+from labeling.gold import version_gold
+from labeling.results import Progress, silent
+from labeling.rubric import load_rubric
+from labeling.rubric.changes import read_decisions
+from labeling.versions import read_version
+
+_SIDE = re.compile(r"(?P<version>[^:@]+)(:(?P<judge>[^@]+)(@(?P<run>.+))?)?")
+
+
+def match_sides(
+    folder: Folder, before: str, after: str, progress: Progress = silent
+) -> tuple[list[tuple[Comparison, Comparison]], list[str]]:
+    """The two sides' comparisons in pairs. A side that names no judge takes the other's, or else all."""
+    sides = [parse_side(side) for side in (before, after)]
+    named = sides[0]["judge"] or sides[1]["judge"]
+    old, new = (
+        _at_run(folder, **side)
+        if side["run"]
+        else compare(folder, [side["version"]], side["judge"] or named, progress=progress)
+        for side in sides
+    )
+    matched = [
+        (first, second)
+        for second in new.comparisons
+        for first in old.comparisons
+        if first.dimension.name == second.dimension.name and (named or first.judge == second.judge)
+    ]
+    return matched, list(dict.fromkeys(old.problems + new.problems))
+
+
+def parse_side(side: str) -> dict[str, str]:
+    if not (match := _SIDE.fullmatch(side.strip())):
+        raise InputError(f'"{side}" is not a side of a diff. Write v1, v1:JUDGE or v1:JUDGE@RUN.')
+    return match.groupdict("") | {"judge": match["judge"]}
+
+
+def _at_run(folder: Folder, version: str, judge: str, run: str) -> Compared:
+    """The verdicts as they stood after a run: its own, and those of earlier runs on the same basis."""
+    runs = list_runs(folder, judge)
+    ids = [each.id for each in runs]
+    if run not in ids:
+        raise InputError(unknown(f"run of {judge} named", run, ids))
+    runs = runs[: ids.index(run) + 1]
+    rubric, frozen, last = load_rubric(folder.rubric), read_version(folder, version), runs[-1]
+    imported = last.kind == "imported"
+    result, adjustments = Compared([]), Adjustments.read(folder, rubric)
+    for name, dimension in rubric.dimensions.items():
+        bases = [each.dimensions[name] for each in runs if name in each.dimensions]
+        gold = version_gold(frozen, dimension, read_decisions(folder))
+        if bases and gold:
+            basis = None if imported else bases[-1].hash
+            verdicts, sources = recorded(folder, runs, dimension, basis), tuple(answering(runs, name, basis))
+            row = adjustments.line_up(judge, frozen, gold, verdicts, None)
+            tuned = tuned_on(folder, adjustments.fixes, judge, name, "model" in bases[-1].recipe)
+            studied = tuned.union(bases[-1].studied)
+            result.comparisons.append(
+                replace(row, imported=imported, studied=studied, recipe=bases[-1].recipe, runs=sources)
+            )
+    if not imported and any(row.missing.any() for row in result.comparisons):
+        result.problems.append(f"By run {run}, {judge} had not scored every item of {frozen.name}.")
+    return result
