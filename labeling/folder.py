@@ -1,13 +1,19 @@
 """Where each thing lives in a workspace folder, and the lock that writers share."""
 
 import os
+import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from labeling.errors import InputError
+
+_LIVE = Path("data", "live")
+_ABANDONED = 3600
+"""Seconds without a change, after which a part of a file is taken for what a killed command left."""
 
 
 @dataclass(frozen=True)
@@ -62,10 +68,11 @@ class Folder:
     @property
     def live(self) -> Path:
         """Private to this computer. It is made on first use, since a clone does not have it."""
-        path = self.root / "data" / "live"
-        if not (path / ".gitignore").exists():
+        path = self.root / _LIVE
+        # A kill or a full disk can leave it empty, and git would then be offered the store and the keys.
+        if not (ignored := path / ".gitignore").exists() or not ignored.stat().st_size:
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            (path / ".gitignore").write_text("*\n", encoding="utf-8")
+            ignored.write_text("*\n", encoding="utf-8")
         return path
 
     @contextmanager
@@ -79,18 +86,52 @@ class Folder:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of `path` only once it is whole."""
-    partial = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    """Give a path at which to make a file or folder, which takes the place of `path` once it is whole."""
+    if path.is_char_device() or path.is_fifo():
+        yield path
+        return
+    target = path.resolve()
+    partial = _out_of_sight(target) / f".unfinished-{uuid.uuid4().hex[:8]}{target.suffix}"
     try:
+        _remove_abandoned(partial.parent)
         yield partial
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())
-        partial.replace(path)
+        for file in partial.iterdir() if partial.is_dir() else [partial]:
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
+        if target.is_file():
+            shutil.copymode(target, partial)
+        partial.replace(target)
+    except OSError as error:
+        if error.strerror and str(error.filename or partial).startswith(str(partial)):
+            error.filename = str(path)
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        _remove(partial)
 
 
 def write_text(path: Path, text: str) -> None:
     """Readers see the old text or the new, never a part."""
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def _out_of_sight(path: Path) -> Path:
+    """In a workspace, its live folder, so that git never sees what a kill leaves. Else beside the file."""
+    for root in path.parents:
+        with suppress(OSError):
+            # A file cannot be renamed onto another disk.
+            if (root / _LIVE / ".gitignore").stat().st_dev == path.parent.stat().st_dev:
+                return Folder(root).live
+    return path.parent
+
+
+def _remove_abandoned(parent: Path) -> None:
+    with suppress(OSError):
+        for partial in parent.glob(".unfinished-????????*"):
+            if partial.stat().st_mtime < time.time() - _ABANDONED:
+                _remove(partial)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -1,7 +1,7 @@
 """Remove conversations for good, as when a customer asks for it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
@@ -24,6 +24,8 @@ class Forgotten(Result):
     """The frozen versions and regression sets that still hold any of them."""
     unchecked_versions: list[str]
     """Those that are not fetched, and so may hold them too."""
+    runs: list[str] = field(default_factory=list)
+    """Those that were written again, without their reasons on these conversations."""
 
 
 def forget(folder: Folder, ids: Sequence[str]) -> Forgotten:

@@ -1,8 +1,6 @@
 """Folders of Parquet that never change: how they are hashed, written and found."""
 
 import hashlib
-import os
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from labeling.errors import InputError
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder, replacing, write_text
 
 Manifest = TypeVar("Manifest")
 
@@ -42,21 +40,15 @@ def content_hash(batches: Iterable[pa.RecordBatch], columns: Sequence[str]) -> s
 
 @contextmanager
 def freezing(folder: Folder, path: Path) -> Iterator[Path]:
-    """Give an empty folder to fill, which appears at `path` only when it is whole. Hold the write lock."""
-    scratch = folder.live / "unfinished"
-    shutil.rmtree(scratch, ignore_errors=True)
-    partial = scratch / path.name
-    partial.mkdir(parents=True)
-    yield partial
-    for file in partial.iterdir():
-        with file.open("rb+") as written:
-            os.fsync(written.fileno())
+    """Give an empty folder to fill, which appears at `path` only when it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # Before the folder is there, so that git can never be offered its text, whenever this is killed.
     ignored = path.parent / ".gitignore"
     if "/*/" not in (lines := ignored.read_text(encoding="utf-8").splitlines() if ignored.exists() else []):
         write_text(ignored, "\n".join([*lines, "/*/", ""]))
-    partial.rename(path)
+    with folder.writing(), replacing(path) as partial:
+        partial.mkdir()
+        yield partial
 
 
 def write_table(table: pa.Table, path: Path, long_rows: bool = False) -> None:

@@ -58,6 +58,11 @@ def forgotten_summary(result: "Forgotten") -> list[str]:
     lines = [f"Forgot {count(len(result.ids), 'conversation')} and {count(result.labels, 'label')}."]
     if result.versions:
         lines.append(f"Frozen versions never change. Still held by: {', '.join(result.versions)}.")
+    if result.runs:
+        lines.append(
+            f"Removed the judges' reasons from {count(len(result.runs), 'run')}. Copies that were pushed stay "
+            "in the storage until `dvc gc --workspace --cloud`."
+        )
     if result.unchecked_versions:
         lines.append(f"Not fetched, and so not checked: {', '.join(result.unchecked_versions)}.")
     return lines

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypedDict
 
 from labeling.errors import InputError
 
@@ -17,6 +17,15 @@ class Choices:
     fields: Mapping[str, str] = field(default_factory=dict)
     """The column or path that holds each part, such as `content`."""
     sheet: str | None = None
+
+
+class ReadOptions(TypedDict, total=False):
+    """`Choices` as the keyword arguments of each verb that reads files."""
+
+    ids: Sequence[str]
+    roles: Mapping[str, str]
+    fields: Mapping[str, str]
+    sheet: str | None
 
 
 @dataclass(frozen=True)
