@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer.core import TyperArgument, TyperOption
 
 from labeling.errors import WorkbenchError
 from workbench.cli import (
@@ -41,6 +42,10 @@ _PRODUCTION = (production, monitor, failures, simulate)
 
 for module in (*_LABEL, *_CALIBRATE, *_PRODUCTION):
     app.add_typer(module.commands)
+
+# Typer has no setting for this. It would show Python's types, and `<bool>` as if a flag took a value.
+TyperArgument.display_type_rich = lambda self, ctx: None  # type: ignore[method-assign]
+TyperOption.display_type_rich = lambda self, ctx: self.metavar  # type: ignore[method-assign]
 
 
 @app.callback()
