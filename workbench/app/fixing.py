@@ -15,7 +15,7 @@ from labeling.people import Person
 from workbench import words
 from workbench.app.agreement import widgets
 from workbench.app.picking import pick_row, show_item
-from workbench.app.setup.judges_feedback import progress_bar
+from workbench.app.progress import progress_bar
 from workbench.app.text import plain
 from workbench.charts.fixes import proof_chart, tuning_chart
 from workbench.fix_words import at_most, candidates, trials

@@ -11,7 +11,7 @@ from labeling.folder import Folder
 from labeling.people import Person
 from workbench import findings, judge_words, tables
 from workbench.app.agreement import widgets
-from workbench.app.setup.judges_feedback import progress_bar
+from workbench.app.progress import progress_bar
 from workbench.app.text import plain
 
 

@@ -16,7 +16,7 @@ from workbench import words
 from workbench.app.agreement import figures, widgets
 from workbench.app.agreement.one_judge import show_confusion
 from workbench.app.fixing import show_fixing
-from workbench.app.setup.judges_feedback import progress_bar
+from workbench.app.progress import progress_bar
 from workbench.app.text import plain
 
 _CAUSES = {

@@ -11,7 +11,7 @@ from calibration.models import spending
 from labeling.folder import Folder
 from labeling.versions.freezing import freeze
 from workbench import judge_words
-from workbench.app.setup.judges_feedback import progress_bar
+from workbench.app.progress import progress_bar
 from workbench.app.text import plain
 
 _HEADROOM = 3

@@ -6,7 +6,7 @@ from calibration.judges.quoting import quote_items
 from calibration.judges.trying import Trial, show_prompt, trial_items, try_judge
 from labeling.folder import Folder
 from workbench import judge_words
-from workbench.app.setup.judges_feedback import progress_bar
+from workbench.app.progress import progress_bar
 from workbench.app.text import plain
 
 
