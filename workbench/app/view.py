@@ -1,0 +1,136 @@
+"""What a lead has chosen on a page. It lives in the address, so that a link opens the same view."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from labeling.conversations import digest
+from workbench.app.text import plain
+
+T = TypeVar("T")
+Choice = TypeVar("Choice", str, tuple[str, ...])
+
+
+@dataclass
+class _Visit:
+    """One stay on one page, through all its reruns."""
+
+    page: str
+    address: dict[str, str]
+    """The query as Streamlit last knew it. Another one means a link, or the browser's Back."""
+    asked: dict[str, str]
+    shown: dict[str, str] = field(default_factory=dict)
+    results: dict[Callable, tuple[tuple, Any]] = field(default_factory=dict)
+
+
+@contextmanager
+def addressed(page: str) -> Iterator[None]:
+    """Run a page, and leave in the address just what it shows."""
+    address, visit = st.query_params.to_dict(), st.session_state.get("visit")
+    opened = visit is None
+    if arrived := opened or (visit.page, visit.address) != (page, address):
+        visit = st.session_state["visit"] = _Visit(page, address, dict(address))
+    visit.asked |= st.session_state.pop("chosen", {})
+    visit.shown = {}
+    yield
+    if not visit.shown:
+        return
+    visit.asked = dict(visit.shown)
+    shown = {name: value for name, value in visit.shown.items() if value}
+    if opened and (lost := [name for name in visit.shown if address.get(name) not in (None, shown.get(name))]):
+        st.toast(plain(f"What this link names is not here, so another is shown: {', '.join(lost)}."), duration=12)
+    if arrived:
+        # Streamlit would add an entry to the history, and Back would then seem to do nothing.
+        script = f'<script class="unseen">history.replaceState({{}}, "", "?{urlencode(shown)}")</script>'
+        st.html(script, unsafe_allow_javascript=True)
+    elif shown != address:
+        st.query_params.from_dict(shown)
+        visit.address = shown
+
+
+def asked(name: str) -> str:
+    return _visit().asked.get(name, "")
+
+
+def ask(**values: str) -> None:
+    """Have the choices further down the page take these values."""
+    _visit().asked |= values
+
+
+def ask_next(values: Mapping[str, str]) -> None:
+    """The same from a widget's callback, which runs before the page."""
+    st.session_state.setdefault("chosen", {}).update(values)
+
+
+def keep(**values: str) -> None:
+    """Put these in the address."""
+    _visit().shown |= values
+    ask(**values)
+
+
+def find(names: Sequence[str], options: Sequence[Sequence[str]], default: int = 0) -> int:
+    """The position of the option that is asked for, or of one that at least starts like it."""
+    wanted = [(at, _visit().asked[name]) for at, name in enumerate(names) if name in _visit().asked]
+    matches = (
+        place
+        for parts in (wanted, wanted[:1])
+        for place, option in enumerate(options)
+        if parts and all(option[at] == value for at, value in parts)
+    )
+    place = next(matches, default)
+    keep(**dict(zip(names, options[place], strict=True)))
+    return place
+
+
+def choose(
+    name: Choice,
+    label: str,
+    options: Mapping[Choice, str] | Sequence[Choice],
+    default: Choice | None = None,
+    widget: Callable[..., Any] = st.selectbox,
+    **style: Any,
+) -> Choice:
+    """One of the options, which a mapping gives titles. A tuple of names takes options that are tuples."""
+    values, titles = list(options), options if isinstance(options, Mapping) else {}
+    names, key = _parts(name), f"choice {digest([name, values, list(titles.values())])}"
+    chosen = values[find(names, [*map(_parts, values)], values.index(default) if default in values else 0)]
+    if st.session_state.get(key) != chosen:
+        st.session_state[key] = chosen
+
+    def changed() -> None:
+        if (value := st.session_state[key]) is not None:
+            ask_next(dict(zip(names, _parts(value), strict=True)))
+
+    widget(label, values, format_func=lambda one: titles.get(one, one), key=key, on_change=changed, **style)
+    return chosen
+
+
+def fold(name: str, label: str) -> Any:
+    """An expander. Its `open` tells whether its contents are worth working out."""
+    key, opened = f"fold {name}", asked(name) == "open"
+    keep(**{name: "open" * opened})
+    if st.session_state.get(key) != opened:
+        st.session_state[key] = opened
+    return st.expander(
+        plain(label), key=key, on_change=lambda: ask_next({name: "open" * st.session_state[key]})
+    )
+
+
+def once(function: Callable[..., T], *arguments: Hashable) -> T:
+    """Call it once for this stay on the page, so that a click on a row does not work everything out again."""
+    results = _visit().results
+    if function not in results or results[function][0] != arguments:
+        results[function] = arguments, function(*arguments)
+    return results[function][1]
+
+
+def _visit() -> _Visit:
+    return st.session_state["visit"]
+
+
+def _parts(choice: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (choice,) if isinstance(choice, str) else choice
