@@ -75,6 +75,16 @@ class Folder:
             ignored.write_text("*\n", encoding="utf-8")
         return path
 
+    @property
+    def store_note(self) -> Path:
+        """Says which live store was in use. It is in no clone, and outlasts a deleted live folder."""
+        dvc = self.root / ".dvc"
+        return (dvc / "tmp" if dvc.is_dir() else self.live) / "workbench-store.json"
+
+    @property
+    def demo_note(self) -> Path:
+        return self.root / _LIVE / "demo-started"
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Wait until no other thread or process writes to the workspace's files. Re-entrant."""
@@ -84,16 +94,24 @@ class Folder:
             yield
 
 
+def check_destination(path: Path) -> None:
+    """Stop, before any work, at a file that the user named and that cannot be written."""
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"{path} cannot be written: name a file in a folder that exists.")
+    if not _is_stream(path) and not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"{path} cannot be written: its folder is read-only.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a path at which to make a file or folder, which takes the place of `path` once it is whole."""
-    if path.is_char_device() or path.is_fifo():
+    if _is_stream(path):
         yield path
         return
     target = path.resolve()
     partial = _out_of_sight(target) / f".unfinished-{uuid.uuid4().hex[:8]}{target.suffix}"
     try:
-        _remove_abandoned(partial.parent)
+        remove_unfinished(partial.parent, older_than=_ABANDONED)
         yield partial
         for file in partial.iterdir() if partial.is_dir() else [partial]:
             with file.open("rb+") as written:
@@ -115,6 +133,11 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8", newline="\n")
 
 
+def _is_stream(path: Path) -> bool:
+    """Such as /dev/stdout."""
+    return path.is_char_device() or path.is_fifo()
+
+
 def _out_of_sight(path: Path) -> Path:
     """In a workspace, its live folder, so that git never sees what a kill leaves. Else beside the file."""
     for root in path.parents:
@@ -125,10 +148,10 @@ def _out_of_sight(path: Path) -> Path:
     return path.parent
 
 
-def _remove_abandoned(parent: Path) -> None:
+def remove_unfinished(parent: Path, older_than: float = 0) -> None:
     with suppress(OSError):
         for partial in parent.glob(".unfinished-????????*"):
-            if partial.stat().st_mtime < time.time() - _ABANDONED:
+            if partial.stat().st_mtime <= time.time() - older_than:
                 _remove(partial)
 
 

@@ -1,24 +1,38 @@
 """Remove conversations for good, as when a customer asks for it."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, field
 
+import msgspec
 import sqlalchemy as sa
 
 from labeling import store
 from labeling.conversations import digest
 from labeling.errors import InputError
-from labeling.folder import Folder
+from labeling.folder import Folder, remove_unfinished
+from labeling.formats.fields import as_name
 from labeling.redaction import redacted_id
 from labeling.results import Result
 from labeling.rubric import load_rubric
 from labeling.state import changing_section, read_section
 from labeling.store import schema
+from labeling.store.conversations import in_parts
+from labeling.store.settings import read_setting, write_setting
+
+_ORIGINAL = re.compile(r'"replay_of":("(?:[^"\\]|\\.)*"|-?\d+)')
+_WITH_METADATA = (
+    schema.conversations.c["id", "metadata"],
+    schema.traffic.c["conversation_id", "metadata"],
+    schema.gate_failures.c["conversation_id", "failure"],
+    schema.regressions.c["conversation_id", "entry"],
+)
 
 
 @dataclass(frozen=True)
 class Forgotten(Result):
     ids: list[str]
+    """Those that were named, then their replays."""
     labels: int
     versions: list[str]
     """The frozen versions and regression sets that still hold any of them."""
@@ -29,30 +43,27 @@ class Forgotten(Result):
 
 
 def forget(folder: Folder, ids: Sequence[str]) -> Forgotten:
-    """With their labels and rulings. No later import, version or clone brings them back."""
+    """With their labels, rulings and replays. No later import, version or clone brings them back."""
     from labeling.versions.resuming import resume
 
     with folder.writing():
         resume(folder)
         frozen, absent = _frozen_ids(folder)
         with store.writing(folder) as db:
-            known = _stored_ids(db).union(*frozen.values())
+            known, gone = _stored_ids(db).union(*frozen.values()), read_forgotten(folder)
             wanted = [redacted_id(folder, name, known) for name in ([ids] if isinstance(ids, str) else ids)]
-            gone, anchors = read_forgotten(folder), load_rubric(folder.rubric).anchor_conversations
             for name in wanted:
                 if name not in known and digest(name) not in gone:
                     raise InputError(f'There is no conversation "{name}". Nothing was forgotten.')
-                if name in anchors:
-                    raise InputError(
-                        f'"{name}" is an anchor in rubric.yaml. Remove it there, then forget it.'
-                    )
+            wanted = list(dict.fromkeys([*wanted, *_replays(db, set(map(digest, wanted)))]))
+            for name in load_rubric(folder.rubric).anchor_conversations.intersection(wanted):
+                raise InputError(f'"{name}" is an anchor in rubric.yaml. Remove it there, then forget it.')
             labels = _delete(db, wanted)
             with changing_section(folder, "forgotten", list[str], []) as hashes:
                 hashes += sorted(set(map(digest, wanted)) - gone)
-        _drop_old_pages(folder)
-    return Forgotten(
-        wanted, labels, [name for name, held in frozen.items() if held.intersection(wanted)], absent
-    )
+        _drop_remains(folder)
+    holding = [name for name, held in frozen.items() if held.intersection(wanted)]
+    return Forgotten(wanted, labels, holding, absent)
 
 
 def allow_again(folder: Folder, ids: Sequence[str]) -> Forgotten:
@@ -70,15 +81,27 @@ def read_forgotten(folder: Folder) -> set[str]:
     return set(read_section(folder, "forgotten", list[str], []))
 
 
+def is_forgotten(conversation_id: str, metadata: str, gone: Container[str]) -> bool:
+    """A replay repeats the user's words, and so goes with its original. `metadata` is in JSON."""
+    original = _ORIGINAL.search(metadata)
+    names = [conversation_id, *([as_name(msgspec.json.decode(original[1]))] if original else [])]
+    return any(digest(name) in gone for name in names)
+
+
 def purge(folder: Folder) -> None:
     """Delete what was forgotten in another clone, or has come back with a version."""
-    if gone := read_forgotten(folder):
-        with store.reading(folder) as db:
-            ids = [name for name in _stored_ids(db) if digest(name) in gone]
-        if ids:
-            with store.writing(folder) as db:
-                _delete(db, ids)
-            _drop_old_pages(folder)
+    if not (gone := read_forgotten(folder)):
+        return
+    with store.reading(folder) as db:
+        cause = digest([sorted(gone), sorted(db.scalars(sa.select(schema.versions.c.hash)))])
+        if read_setting(db, "purged", "") == cause:
+            return
+    with store.writing(folder) as db:
+        if ids := [*(name for name in _stored_ids(db) if digest(name) in gone), *_replays(db, gone)]:
+            _delete(db, ids)
+        write_setting(db, "purged", cause)
+    if ids:
+        _drop_remains(folder)
 
 
 def delete_rows(db: sa.Connection, table: sa.Table, ids: Collection[str]) -> int:
@@ -119,17 +142,29 @@ def _holders() -> list[sa.Table]:
     return [table for table in reversed(schema.metadata.sorted_tables) if "conversation_id" in table.c]
 
 
-def _delete(db: sa.Connection, ids: Collection[str]) -> int:
+def _replays(db: sa.Connection, gone: Container[str]) -> list[str]:
+    found = []
+    for name, text in _WITH_METADATA:
+        rows = db.execute(sa.select(name, text).where(text.contains('"replay_of":', autoescape=True)))
+        found += [key for key, metadata in rows if is_forgotten(key, metadata, gone)]
+    return found
+
+
+def _delete(db: sa.Connection, ids: Sequence[str]) -> int:
+    """Returns how many labels went with them."""
     from labeling.queue.catching_up import start_over
 
     start_over(db)
-    deleted = {table: delete_rows(db, table, ids) for table in _holders()}
-    db.execute(schema.conversations.delete().where(schema.conversations.c.id.in_(ids)))
-    return deleted[schema.labels]
+    labels = 0
+    for part in in_parts(ids):
+        labels += {table: delete_rows(db, table, part) for table in _holders()}[schema.labels]
+        db.execute(schema.conversations.delete().where(schema.conversations.c.id.in_(part)))
+    return labels
 
 
-def _drop_old_pages(folder: Folder) -> None:
-    """SQLite's log would keep the text until it happened to be overwritten."""
+def _drop_remains(folder: Folder) -> None:
+    """The text could still stand in SQLite's log, and in what a killed export or freeze left."""
+    remove_unfinished(folder.live)
     with store.reading(folder) as db:
         if db.dialect.name == "sqlite":
             db.exec_driver_sql("COMMIT")

@@ -67,6 +67,10 @@ def opening(path: Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError as error:
+        if not any(path.parent.glob("[!.]*/")):
+            raise InputError(
+                f"Nothing in {_shown(path.parent, 2)} is fetched yet. Run `dvc pull`."
+            ) from error
         raise InputError(
             f"{_shown(path)} is missing or not whole. Fetch it with `dvc pull`, or restore it with "
             "`dvc checkout`."
@@ -101,5 +105,5 @@ def file_stamps(path: Path) -> tuple[tuple[str, int, int], ...]:
         return tuple((name, stat.st_size, stat.st_ctime_ns) for name, stat in stats)
 
 
-def _shown(path: Path) -> str:
-    return "/".join(path.parts[-3:])
+def _shown(path: Path, parts: int = 3) -> str:
+    return "/".join(path.parts[-parts:])

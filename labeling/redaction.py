@@ -1,4 +1,4 @@
-"""Replace personal data by placeholders such as [EMAIL_3fa91c]. One value always gets the same one."""
+"""Replace personal data by placeholders such as [EMAIL_3fa91c07]. One value always gets the same one."""
 
 import hmac
 import os
@@ -24,6 +24,7 @@ _FIELDS = {
     "ip": re.compile(f"{_PERSON}?ip(address)?"),
 }
 """Data that no pattern can tell is known by the field that holds it, and then replaced wherever it stands."""
+_PLACEHOLDER = re.compile(r"\[[A-Z]+_[0-9a-f]{8}\]")
 
 Known = tuple[re.Pattern[str], dict[str, str]] | None
 
@@ -38,7 +39,7 @@ class Redactor:
         data += [message.content for message in conversation.messages if message.role == "tool"]
         known = self._known([conversation.metadata, *data])
         messages = tuple(self._message(message, known) for message in conversation.messages)
-        return Conversation(self.id(conversation.id), messages, self._value(conversation.metadata, known))
+        return Conversation(self.id(conversation.id), messages, self.value(conversation.metadata, known))
 
     def id(self, name: str) -> str:
         return self.text(name) if "@" in name else name
@@ -75,31 +76,33 @@ class Redactor:
 
     def _message(self, message: Message, known: Known) -> Message:
         is_person = message.name and message.role in ("user", "agent", "note")
+        is_person = is_person and not _PLACEHOLDER.fullmatch(message.name)
         return replace(
             message,
-            content=self._value(message.content, known),
+            content=self.value(message.content, known),
             tool_calls=tuple(
-                replace(call, arguments=self._value(call.arguments, known)) for call in message.tool_calls
+                replace(call, arguments=self.value(call.arguments, known)) for call in message.tool_calls
             ),
             name=self._placeholder("name", personal_data.bare(message.name)) if is_person else message.name,
-            context=tuple(self._value(passage, known) for passage in message.context),
+            context=tuple(self.value(passage, known) for passage in message.context),
             blocks=tuple(
-                canonical_json(self._value(msgspec.json.decode(block), known)) for block in message.blocks
+                canonical_json(self.value(msgspec.json.decode(block), known)) for block in message.blocks
             ),
         )
 
-    def _value(self, value: Any, known: Known) -> Any:
+    def value(self, value: Any, known: Known = None) -> Any:
+        """Anything that JSON can hold."""
         if isinstance(value, dict):
-            return {self.id(key): self._value(held, known) for key, held in value.items()}
+            return {self.id(key): self.value(held, known) for key, held in value.items()}
         if isinstance(value, list):
-            return [self._value(held, known) for held in value]
+            return [self.value(held, known) for held in value]
         if type(value) is int and value > 10**6:
             return value if (hidden := self.text(str(value), known)) == str(value) else hidden
         if not isinstance(value, str):
             return value
         # Inside JSON, an escape such as \n would hide where an address begins.
         if (inner := unpacked(value)) is not value:
-            return value if (changed := self._value(inner, known)) == inner else as_text(changed)
+            return value if (changed := self.value(inner, known)) == inner else as_text(changed)
         return self.text(value, known)
 
 
@@ -118,7 +121,7 @@ def _by_field(value: Any, owner: str = "") -> Iterator[tuple[str, str]]:
             names = (fold(key), fold(owner).removesuffix("s") + fold(key))
             kind = next((kind for kind, field in _FIELDS.items() if any(map(field.fullmatch, names))), None)
             if kind and type(held) in (str, int) and len(str(held)) < 200 and "@" not in str(held):
-                yield kind, str(held).strip()
+                yield kind, _PLACEHOLDER.sub("", str(held)).strip()
             else:
                 yield from _by_field(held, key)
 

@@ -3,14 +3,14 @@
 import io
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.constructor import RoundTripConstructor
 
 from labeling.errors import InputError, unknown
@@ -136,6 +136,13 @@ def dump(value: Any, like: str = "") -> str:
         yaml.indent(mapping=len(nested[1]), sequence=offset + 2, offset=offset)
     yaml.dump(value, text)
     return text.getvalue()
+
+
+def inline(values: Iterable[Any]) -> CommentedSeq:
+    """A list that is written on one line, in brackets."""
+    listed = CommentedSeq(values)
+    listed.fa.set_flow_style()
+    return listed
 
 
 class Draft:

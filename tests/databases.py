@@ -1,6 +1,7 @@
 """Run a test on both databases. PostgreSQL is started here, unless WORKBENCH_TEST_DATABASE_URL names one."""
 
 import atexit
+import gc
 import os
 import shutil
 import socket
@@ -13,7 +14,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from labeling.store import database as live
+from labeling.store import opening
 
 
 def free_port():
@@ -54,9 +55,10 @@ def postgres(monkeypatch):
         admin.execute(f"CREATE SCHEMA {schema}")
         url = f"{_server()}{'&' if '?' in _server() else '?'}options=-csearch_path%3D{schema}"
         monkeypatch.setenv("WORKBENCH_DATABASE_URL", url)
-        address = live._address(None)
         yield url
-        live._engine(address).dispose()
+        opening._opened.cache_clear()
+        # A pool closes its connections when it is collected.
+        gc.collect()
         admin.execute(f"DROP SCHEMA {schema} CASCADE")
 
 

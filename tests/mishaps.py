@@ -17,6 +17,7 @@ import signal
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from labeling.folder import Folder
@@ -118,7 +119,7 @@ def _run(pipe, environment, root, arguments, mishap, step, dvc):
             return
         if event == "open":
             # The worst moment is when the file is there, and empty.
-            if given[2] & (os.O_CREAT | os.O_TRUNC) and not os.path.isdir(given[0]):
+            if given[2] & (os.O_CREAT | os.O_TRUNC) and not Path(root, path).is_dir():
                 reach(f"open {path}", lambda: os.open(given[0], given[2], 0o666))
         elif os.path.lexists(given[0]) != (event == "os.mkdir"):
             reach(f"{event} {path}")

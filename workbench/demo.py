@@ -7,10 +7,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from calibration.calibrate import calibrate
 from calibration.drift import check
 from calibration.production.scoring import score
-from labeling.errors import InputError
+from labeling import store
+from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
 from labeling.imports import import_conversations, import_labels
 from labeling.results import Progress, Result, silent
@@ -24,7 +27,6 @@ NOTICE = (
 )
 
 _BATCHES = ("v1", "v2", "v3")
-_STARTED, _BUILT = "demo-started", "demo-built"
 
 
 @dataclass(frozen=True)
@@ -45,21 +47,36 @@ def build_demo(path: Path, fresh: bool = False, progress: Progress = silent) -> 
             f"{root} is in use, and is not a demo. Name another folder with `workbench -C FOLDER demo`."
         )
     folder = Folder(root)
-    if fresh or not (folder.live / _BUILT).exists():
-        for entry in root.iterdir() if root.exists() else ():
-            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
-        (folder.live / _STARTED).touch()
-        _build(folder, progress)
-        (folder.live / _BUILT).touch()
+    # First of all, so that whatever a kill leaves is known for a demo.
+    folder.demo_note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.demo_note.touch()
+    built, lock = folder.live / "demo-built", folder.live / "demo.lock"
+    with FileLock(lock):
+        if fresh or not built.exists():
+            built.unlink(missing_ok=True)
+            _empty(root, keeping=(folder.demo_note, lock, folder.live / ".gitignore"))
+            store.accept(folder)
+            _build(folder, progress)
+            built.touch()
     return Demo(str(root), version_names(folder))
 
 
 def _is_free(path: Path) -> bool:
-    return not path.exists() or not any(path.iterdir()) or _is_demo(path)
+    return _is_demo(path) or all(entry in Folder(path).demo_note.parents for entry in path.rglob("*"))
 
 
 def _is_demo(path: Path) -> bool:
-    return (path / "data" / "live" / _STARTED).exists()
+    return Folder(path).demo_note.exists()
+
+
+def _empty(path: Path, keeping: tuple[Path, ...]) -> None:
+    for entry in set(path.iterdir()).difference(keeping):
+        if entry in keeping[0].parents:
+            _empty(entry, keeping)
+        elif entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
 
 
 def _build(folder: Folder, progress: Progress) -> None:
@@ -74,7 +91,9 @@ def _build(folder: Folder, progress: Progress) -> None:
         shutil.copyfile(sample / name, folder.root / name)
     with tempfile.TemporaryDirectory() as scratch:
         files = Path(scratch)
-        subprocess.run([sys.executable, "-B", sample / "generate.py", files], check=True, capture_output=True)
+        command = [sys.executable, "-B", str(sample / "generate.py"), scratch]
+        if (made := subprocess.run(command, capture_output=True, text=True)).returncode:
+            raise Incomplete(" ".join(["The sample could not be made.", *made.stderr.splitlines()[-1:]]))
         for step, batch in enumerate(_BATCHES, 1):
             progress("Building the sample", step, steps)
             import_conversations(folder, [files / batch / "conversations.jsonl"])

@@ -60,8 +60,8 @@ def forgotten_summary(result: "Forgotten") -> list[str]:
         lines.append(f"Frozen versions never change. Still held by: {', '.join(result.versions)}.")
     if result.runs:
         lines.append(
-            f"Removed the judges' reasons from {count(len(result.runs), 'run')}. Copies that were pushed stay "
-            "in the storage until `dvc gc --workspace --cloud`."
+            f"Removed the judges' reasons from {count(len(result.runs), 'run')}. Copies that were pushed "
+            "stay in the storage until `dvc gc --workspace --cloud`."
         )
     if result.unchecked_versions:
         lines.append(f"Not fetched, and so not checked: {', '.join(result.unchecked_versions)}.")
@@ -69,7 +69,8 @@ def forgotten_summary(result: "Forgotten") -> list[str]:
 
 
 def _outcome(added: int, unchanged: int, noun: str, dry_run: bool) -> str:
-    return f"{'Would add' if dry_run else 'Added'} {count(added, noun)}; {unchanged:,} unchanged."
+    rest = f"; {unchanged:,} unchanged" if unchanged else ""
+    return f"{'Would add' if dry_run else 'Added'} {count(added, noun)}{rest}."
 
 
 def _ignored(columns: list[str]) -> list[str]:

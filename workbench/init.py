@@ -71,9 +71,6 @@ def init(
     if existing is not None and existing != text:
         raise InputError(f"{folder.rubric} exists already. Edit it, or make the workspace in another folder.")
 
-    folder.root.mkdir(parents=True, exist_ok=True)
-    dvc.start_repository(folder, join)
-    folder.runs.mkdir(parents=True, exist_ok=True)
     files = {
         # Each stage depends on the runs, and git keeps no empty folder.
         folder.runs / ".gitignore": "",
@@ -81,7 +78,10 @@ def init(
         folder.state: f"# Decisions that clones share. Workbench writes this file.\nformat: {FORMAT}\n",
         folder.rubric: text,
     }
+    folder.root.mkdir(parents=True, exist_ok=True)
     with folder.writing():
+        dvc.start_repository(folder, join)
+        folder.runs.mkdir(exist_ok=True)
         for file, content in files.items():
             if not file.exists():
                 write_text(file, content)

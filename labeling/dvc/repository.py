@@ -4,8 +4,12 @@ from labeling import yaml_files
 from labeling.dvc.running import dvc, git
 from labeling.errors import Incomplete
 from labeling.folder import Folder, write_text
+from labeling.text_files import read_text
 
-_QUIET = "[core]\n    analytics = false\n    check_update = false\n"
+_DVC_FILES = {
+    ".gitignore": "/config.local\n/tmp\n/cache\n",
+    "config": "[core]\n    analytics = false\n    check_update = false\n",
+}
 _POINTERS = """
 # The data folder stays ignored, except for the small files by which DVC finds versions and runs.
 !/data/
@@ -24,15 +28,16 @@ def start_repository(folder: Folder, join: bool) -> None:
         if started.returncode:
             raise Incomplete(f"git init failed: {started.stderr.strip()}")
     if not git(folder, "check-ignore", "data/versions/v1.dvc").returncode:
-        with (folder.root / ".gitignore").open("a", encoding="utf-8") as ignored:
-            ignored.write(_POINTERS)
-    config = folder.root / ".dvc" / "config"
-    if config.exists():
-        dvc(folder, "config", "core.analytics", "false")
-        dvc(folder, "config", "core.check_update", "false")
-    else:
-        dvc(folder, "init", *([] if (folder.root / ".git").exists() else ["--subdir"]))
-        write_text(config, config.read_text(encoding="utf-8") + _QUIET)
+        ignored = folder.root / ".gitignore"
+        write_text(ignored, (read_text(ignored) if ignored.exists() else "") + _POINTERS)
+    # What `dvc init` writes. That takes a second, stages files, and refuses to finish what a kill left.
+    (own := folder.root / ".dvc").mkdir(exist_ok=True)
+    for name, text in _DVC_FILES.items():
+        if not (own / name).exists():
+            write_text(own / name, text)
+    for setting in ("analytics", "check_update"):
+        if f"{setting} = false" not in read_text(own / "config"):
+            dvc(folder, "config", f"core.{setting}", "false")
 
 
 def write_pipeline(folder: Folder, versions: list[str]) -> None:

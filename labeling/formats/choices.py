@@ -55,14 +55,14 @@ def listed(names: Iterable[str], most: int = 20) -> str:
     return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 
-def pairs(option: str, settings: Iterable[str]) -> dict[str, str]:
-    """Read the NAME=VALUE settings of `--role` or `--field`."""
+def pairs(option: str, settings: Iterable[str], example: str = "") -> dict[str, str]:
+    """Read the NAME=VALUE settings of an option such as `--role` or `--field`."""
     found: dict[str, str] = {}
     for setting in settings:
         # A speaker's name may hold "=", and so may a field's path.
         name, equals, value = setting.rpartition("=") if option == "--role" else setting.partition("=")
         if not (name.strip() and equals and value.strip()):
-            example = "Customer=user" if option == "--role" else "content=body"
+            example = example or ("Customer=user" if option == "--role" else "content=body")
             raise InputError(
                 f'{option} takes a name and a value, such as {option} {example}, not "{setting}".'
             )

@@ -13,7 +13,7 @@ import msgspec
 import pyarrow as pa
 
 from labeling.errors import InputError
-from labeling.folder import replacing
+from labeling.folder import check_destination, replacing
 from labeling.formats.tables import FORMULA
 
 Rows = Iterable[dict[str, Any]]
@@ -42,8 +42,7 @@ def write_rows(path: Path, columns: pa.Schema, rows: Rows) -> None:
 def _writing(path: Path) -> Iterator[Path]:
     if path.suffix.lower() not in EXTENSIONS:
         raise InputError(f"{path.name}: the name must end in one of {', '.join(EXTENSIONS)}.")
-    if not path.parent.is_dir() or path.is_dir():
-        raise InputError(f"{path} cannot be written: name a file in a folder that exists.")
+    check_destination(path)
     with replacing(path) as partial:
         yield partial
 

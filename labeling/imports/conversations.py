@@ -2,17 +2,17 @@
 
 import pickle
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, Unpack
 
 from labeling import store
 from labeling.conversations import Conversation
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.formats import limits
-from labeling.formats.choices import Choices
+from labeling.formats.choices import Choices, ReadOptions
 from labeling.formats.identities import content_id
 from labeling.formats.recognition import read_conversation_files
 from labeling.formats.sources import Paths
@@ -47,18 +47,15 @@ class ImportedConversations(Result):
 def import_conversations(
     folder: Folder,
     paths: Paths,
-    ids: Sequence[str] = (),
-    roles: Mapping[str, str] | None = None,
     *,
-    fields: Mapping[str, str] | None = None,
-    sheet: str | None = None,
     redact: bool = False,
     changed: Literal["refuse", "skip", "replace"] = "refuse",
     dry_run: bool = False,
     progress: Progress = silent,
+    **options: Unpack[ReadOptions],
 ) -> ImportedConversations:
     """`changed` says what to do with a known id that has other text. Labeled text is never replaced."""
-    choices = Choices(ids, roles or {}, fields or {}, sheet)
+    choices = Choices(**options)
     formats: list[str] = []
     preview: list[Conversation] = []
     counts = dict.fromkeys(("messages", "turns", "tool_calls", "without_turns"), 0)

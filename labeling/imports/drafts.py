@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from labeling import yaml_files
 from labeling.errors import InputError
-from labeling.folder import write_text
+from labeling.folder import check_destination, write_text
 from labeling.formats import exchange_rows, transcripts
 from labeling.formats.answer_files import read_answer_file
 from labeling.formats.answers import PARTS, Asked, Written
@@ -20,6 +19,7 @@ from labeling.formats.messages import CONTENT, SPEAKER
 from labeling.formats.sources import Paths, open_sources
 from labeling.results import Result
 from labeling.rubric import NOT_APPLICABLE, UNSURE, Dimension, parse_rubric
+from labeling.yaml_files import dump, inline
 
 _HEADING = """\
 # A draft, made from the answers in your file. Before you use it, word each question, check that the
@@ -78,11 +78,12 @@ def draft_rubric(
             left_out.append(heading)
     if not dimensions:
         raise InputError("No column looks like labels: numbers on a scale, or a few words that recur.")
-    text = _HEADING + yaml_files.dump({"dimensions": dimensions})
+    text = _HEADING + dump({"dimensions": dimensions})
     parse_rubric(text, "the draft")
     if out is not None:
         if Path(out).exists():
             raise InputError(f"{out} exists already. Name another file with --out.")
+        check_destination(Path(out))
         write_text(Path(out), text)
     return DraftRubric(text, list(dimensions), left_out, None if out is None else str(out))
 
@@ -120,28 +121,18 @@ def _numbers(numbers: set[float], is_certain: bool) -> dict[str, Any] | None:
     low, high = math.floor(min(numbers)), math.ceil(max(numbers))
     if not all(number.is_integer() for number in numbers) or high > 10 or low < -10:
         top = next((top for top in (1, 5, 10) if high <= top), max(high, 100))
-        return (
-            {"scale": "numeric", "range": _inline([min(low, 0), top])} if high <= 10 or is_certain else None
-        )
+        return {"scale": "numeric", "range": inline([min(low, 0), top])} if high <= 10 or is_certain else None
     if numbers <= {0, 1}:
-        return {"scale": "binary", "values": _inline([0, 1])}
-    return {"scale": "ordinal", "values": _inline(list(range(min(low, 1), max(high, 1) + 1)))}
+        return {"scale": "binary", "values": inline([0, 1])}
+    return {"scale": "ordinal", "values": inline(range(min(low, 1), max(high, 1) + 1))}
 
 
 def _words(words: dict[str, str], answers: int, is_certain: bool) -> dict[str, Any] | None:
     if order := next((order for order in _ORDERS if words.keys() <= set(order)), None):
         values = [words.get(word, word) for word in order if word in words or len(words) == 1]
-        return {"scale": "binary" if len(values) == 2 else "ordinal", "values": _inline(values)}
+        return {"scale": "binary" if len(values) == 2 else "ordinal", "values": inline(values)}
     recurs = len(words) <= _MOST_VALUES and len(words) < answers and max(map(len, words)) <= 60
     if not (recurs and len(words) > 1) and not (is_certain and len(words) <= 5 * _MOST_VALUES):
         return None
     values = sorted(words.values()) + ["other"] * (len(words) == 1 and "other" not in words)
-    return {"scale": "nominal", "values": _inline(values)} if len(values) > 1 else None
-
-
-def _inline(values: list[Any]) -> Any:
-    from ruamel.yaml.comments import CommentedSeq
-
-    listed = CommentedSeq(values)
-    listed.fa.set_flow_style()
-    return listed
+    return {"scale": "nominal", "values": inline(values)} if len(values) > 1 else None

@@ -1,9 +1,10 @@
 """Import labels."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Unpack
 
 import sqlalchemy as sa
 
@@ -12,7 +13,7 @@ from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.formats.answer_files import read_answer_file
 from labeling.formats.answers import Asked
-from labeling.formats.choices import Choices, Question, Undecided
+from labeling.formats.choices import Choices, Question, ReadOptions, Undecided
 from labeling.formats.identities import checked_name
 from labeling.formats.sources import Paths, Source, open_sources
 from labeling.imports.answers import Checked, Checker, dimension_names, one_for_each_item
@@ -43,16 +44,13 @@ def import_labels(
     labeler: str | None = None,
     progress: Progress = silent,
     *,
-    ids: Sequence[str] = (),
-    roles: Mapping[str, str] | None = None,
-    fields: Mapping[str, str] | None = None,
-    sheet: str | None = None,
     redact: bool = False,
     dry_run: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> ImportedLabels:
     """Where a file names no labeler, it is `labeler`, or else the file's name."""
     rubric = load_rubric(folder.rubric)
-    asked = Asked(Choices(ids, roles or {}, fields or {}, sheet), dimension_names(rubric))
+    asked = Asked(Choices(**options), dimension_names(rubric))
     catch_up(folder)
     with all_or_nothing():
         with store.reading(folder) as db:

@@ -6,10 +6,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from labeling.conversations import Conversation, digest, stored_conversation
+from labeling.conversations import Conversation, stored_conversation
 from labeling.errors import InputError
 from labeling.folder import Folder
-from labeling.forgetting import read_forgotten
+from labeling.forgetting import is_forgotten, read_forgotten
 from labeling.formats.choices import Choices, Question, Undecided
 from labeling.imports.growth import grown
 from labeling.rubric import load_rubric
@@ -36,7 +36,7 @@ class Merger:
         new: dict[str, Row] = {}
         for where, row in batch:
             name = row["id"]
-            if self._forgotten and digest(name) in self._forgotten:
+            if self._forgotten and is_forgotten(name, row["metadata"], self._forgotten):
                 outcome = "skipped"
             elif name not in stored:
                 new[name], outcome = row, "added"

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from ruamel.yaml.comments import CommentedSeq
-
 from labeling import yaml_files
 from labeling.anchors import anchor_conversations
 from labeling.errors import InputError
@@ -29,14 +27,14 @@ def with_settings(text: str, name: str, settings: dict[str, Any]) -> str:
             _edit_in_place(dimension[key], value)
         else:
             dimension[key] = _in_brackets(value) if setting in ("values", "range") else value
-    return yaml_files.dump(document)
+    return yaml_files.dump(document, like=text)
 
 
 def without_dimension(text: str, name: str) -> str:
     document = yaml_files.parse(text, _FILE).value
     dimensions = document[_key(document, "dimensions")]
     dimensions.pop(_key(dimensions, name))
-    return yaml_files.dump(document)
+    return yaml_files.dump(document, like=text)
 
 
 def save_rubric(folder: Folder, text: str, replacing: str) -> None:
@@ -62,10 +60,8 @@ def _key(mapping: dict[Any, Any], name: str) -> Any:
     return next((key for key in mapping if yaml_files.spell(key).casefold() == name.casefold()), name)
 
 
-def _in_brackets(values: list[str]) -> CommentedSeq:
+def _in_brackets(values: list[str]) -> Any:
     # Whole numbers go without quotes, as people write them.
-    listed = CommentedSeq(
+    return yaml_files.inline(
         int(each) if each.isdecimal() and str(int(each)) == each else each for each in values
     )
-    listed.fa.set_flow_style()
-    return listed

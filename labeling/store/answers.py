@@ -9,9 +9,12 @@ import sqlalchemy as sa
 
 from labeling.conversations import canonical_json
 from labeling.rubric import Rubric, Wording
-from labeling.store.schema import labels, wordings
+from labeling.store.schema import labels, rulings, wordings
 
 Chosen = Literal["random", "targeted", "imported"]
+
+ANSWERED = sa.union(*(sa.select(table.c.conversation_id) for table in (labels, rulings)))
+"""The ids of the conversations that ever had a label or ruling."""
 
 
 class Answer(NamedTuple):
@@ -42,11 +45,15 @@ def add_answers(db: sa.Connection, table: sa.Table, answers: Iterable[Answer], r
     ]
     if not rows:
         return
-    known = set(db.scalars(sa.select(wordings.c.hash)))
-    for wording in {rubric[name].wording.hash: rubric[name].wording for name in hashes}.values():
-        if wording.hash not in known:
-            db.execute(wordings.insert().values(hash=wording.hash, wording=canonical_json(wording)))
+    used = {hashes[name]: dimension.wording for name, dimension in rubric.dimensions.items()}
+    for key in used.keys() - set(db.scalars(sa.select(wordings.c.hash))):
+        db.execute(wordings.insert().values(hash=key, wording=canonical_json(used[key])))
     db.execute(table.insert(), rows)
+
+
+def answer_key(table: sa.Table) -> list[str]:
+    """The columns in which an answer agrees with the earlier ones that it replaces."""
+    return ["conversation_id", "dimension", "turn", *(["labeler"] if table is labels else [])]
 
 
 def newest(table: sa.Table, *conditions: sa.ColumnElement[bool]) -> sa.Select:
@@ -54,9 +61,7 @@ def newest(table: sa.Table, *conditions: sa.ColumnElement[bool]) -> sa.Select:
 
     Conditions may narrow it by conversation, dimension, turn or, for labels, labeler.
     """
-    item = [table.c.conversation_id, table.c.dimension, table.c.turn]
-    last = sa.select(sa.func.max(table.c.seq)).where(*conditions)
-    last = last.group_by(*item, table.c.labeler) if table is labels else last.group_by(*item)
+    last = sa.select(sa.func.max(table.c.seq)).where(*conditions).group_by(*table.c[*answer_key(table)])
     return sa.select(table).where(table.c.seq.in_(last), table.c.value.is_not(None))
 
 

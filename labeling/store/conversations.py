@@ -1,6 +1,7 @@
 """Conversations in the live store."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -35,15 +36,19 @@ def insert_rows(db: sa.Connection, rows: list[dict[str, Any]]) -> None:
         db.execute(conversations.insert(), rows)
 
 
+def in_parts(ids: Iterable[str]) -> Iterator[list[str]]:
+    """A query takes only so many."""
+    rest = iter(ids)
+    return iter(lambda: list(islice(rest, _IDS_PER_QUERY)), [])
+
+
 def read_conversations(db: sa.Connection, ids: Collection[str] | None = None) -> Iterator[Conversation]:
     """Those with the given ids, or all in the order of their import."""
     query = sa.select(conversations.c.id, conversations.c.messages, conversations.c.metadata)
     if ids is None:
         queries = [query.order_by(conversations.c.seq).execution_options(yield_per=1000)]
     else:
-        wanted = list(ids)
-        starts = range(0, len(wanted), _IDS_PER_QUERY)
-        queries = [query.where(conversations.c.id.in_(wanted[at : at + _IDS_PER_QUERY])) for at in starts]
+        queries = [query.where(conversations.c.id.in_(part)) for part in in_parts(ids)]
     for part in queries:
         for row in db.execute(part):
             yield stored_conversation(*row)

@@ -1,9 +1,8 @@
-"""Transactions on the live store, which is migrated when it is first opened."""
+"""SQLite and PostgreSQL: connections, transactions, migrations, and their errors in plain words."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,24 +13,12 @@ from labeling.folder import Folder
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _WRITERS_LOCK = 0x776F726B
+# PostgreSQL's codes for a table or schema that is missing or in the way, and for a write that is refused.
+_WRONG_TABLES, _NOT_ALLOWED = ("42P01", "42P07", "3F000"), ("42501", "25006")
 
 
 @contextmanager
-def reading(folder: Folder) -> Iterator[sa.Connection]:
-    """One consistent view of the store, which never waits for a writer."""
-    with _transaction(_engine(_address(folder)), write=False) as db:
-        yield db
-
-
-@contextmanager
-def writing(folder: Folder) -> Iterator[sa.Connection]:
-    """All or nothing. Writers take turns, so what one reads still holds when it writes."""
-    with _transaction(_engine(_address(folder)), write=True) as db:
-        yield db
-
-
-@contextmanager
-def _transaction(engine: sa.Engine, write: bool) -> Iterator[sa.Connection]:
+def transaction(engine: sa.Engine, write: bool) -> Iterator[sa.Connection]:
     try:
         with engine.begin() as db:
             if engine.dialect.name == "sqlite":
@@ -41,55 +28,75 @@ def _transaction(engine: sa.Engine, write: bool) -> Iterator[sa.Connection]:
             else:
                 db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield db
-    except sa.exc.OperationalError as error:
-        raise Incomplete(f"The live store cannot be used: {str(error.orig).strip()}") from error
     except sa.exc.DatabaseError as error:
-        if not getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            raise
-        raise Incomplete(
-            f"The live store {engine.url.database} is damaged ({error.orig}). Restore it from a backup. Or "
-            "move it away with its -wal and -shm files, and labeling goes on from the newest version."
-        ) from error
+        if problem := _problem(engine, error):
+            raise Incomplete(problem) from error
+        raise
 
 
-def _address(folder: Folder) -> sa.URL:
-    address = os.environ.get("WORKBENCH_DATABASE_URL")
-    if not address:
-        return sa.URL.create("sqlite", database=str(folder.live / "store.sqlite"))
+def _problem(engine: sa.Engine, error: sa.exc.DatabaseError) -> str | None:
+    """What the user can mend, as against a fault in a statement."""
+    code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None) or ""
+    said = str(error.orig).strip().partition("\n")[0].rstrip(".")
+    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        return (
+            f"The live store {engine.url.database} is damaged ({said}). Restore it from a backup. Or move it "
+            "away with its -wal and -shm files, and run `workbench recover` to go on from the newest version."
+        )
+    if code in _WRONG_TABLES:
+        return (
+            f"The live store's database does not have the tables that Workbench made ({said}). Restore it "
+            "from a backup. Or make it again, empty, and run `workbench recover`."
+        )
+    if code.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
+        return f"The live store {engine.url.database} cannot be used: {said}. Is the disk full, or read-only?"
+    is_unusable = isinstance(error, sa.exc.OperationalError) or code in _NOT_ALLOWED
+    return f"The live store cannot be used: {said}." if is_unusable else None
+
+
+def address(folder: Folder) -> sa.URL:
+    given = os.environ.get("WORKBENCH_DATABASE_URL")
+    # The sample's labels must never get among a team's own.
+    if not given or folder.demo_note.exists():
+        return sqlite_address(folder)
     with suppress(ValueError, sa.exc.ArgumentError):
-        if address.startswith("postgres"):
-            return sa.make_url(address).set(drivername="postgresql+psycopg")
+        if given.startswith("postgres"):
+            return sa.make_url(given).set(drivername="postgresql+psycopg")
     raise InputError("WORKBENCH_DATABASE_URL must look like postgresql://user:password@host/database.")
 
 
-@cache
-def _engine(address: sa.URL) -> sa.Engine:
+def sqlite_address(folder: Folder) -> sa.URL:
+    return sa.URL.create("sqlite", database=str(folder.live / "store.sqlite"))
+
+
+def file(engine: sa.Engine) -> Path:
+    return Path(str(engine.url.database))
+
+
+def connect(address: sa.URL) -> sa.Engine:
     if address.drivername == "sqlite":
         options = {"timeout": 120, "isolation_level": None}
         engine = sa.create_engine(address, connect_args=options, max_overflow=-1)
         sa.event.listen(engine, "connect", _make_durable)
-    else:
-        try:
-            engine = sa.create_engine(
-                address, pool_pre_ping=True, max_overflow=-1, connect_args={"connect_timeout": 10}
-            )
-        except ImportError as error:
-            raise InputError(
-                "PostgreSQL needs Workbench to be installed with its `postgres` extra."
-            ) from error
+        return engine
+    try:
+        return sa.create_engine(
+            address, pool_pre_ping=True, max_overflow=-1, connect_args={"connect_timeout": 10}
+        )
+    except ImportError as error:
+        raise InputError("PostgreSQL needs Workbench to be installed with its `postgres` extra.") from error
+
+
+def prepare(engine: sa.Engine) -> None:
     _migrate(engine)
-    if address.drivername == "sqlite":
-        _refuse_once_replaced(engine, Path(str(address.database)))
-    return engine
+    if engine.dialect.name != "sqlite":
+        return
+    path, opened = file(engine), file(engine).stat()
 
-
-def _refuse_once_replaced(engine: sa.Engine, file: Path) -> None:
-    """An open connection would go on writing to a deleted file, and report lost labels as saved."""
-    opened = file.stat()
-
+    # An open connection would go on writing to a deleted file, and report lost labels as saved.
     @sa.event.listens_for(engine, "begin")
-    def check(_db: sa.Connection) -> None:
-        if not (file.exists() and os.path.samestat(opened, file.stat())):
+    def refuse_once_replaced(_db: sa.Connection) -> None:
+        if not (path.exists() and os.path.samestat(opened, path.stat())):
             raise Incomplete(
                 "The live store was deleted or replaced while Workbench was running. Start Workbench again."
             )
@@ -106,7 +113,7 @@ def _make_durable(connection: Any, _record: Any) -> None:
 def _migrate(engine: sa.Engine) -> None:
     known = sorted(path.name.partition("_")[0] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
     # Asked without Alembic, which takes longer to import than most commands take to run.
-    with _transaction(engine, write=False) as db:
+    with transaction(engine, write=False) as db:
         migrated = sa.inspect(db).has_table("alembic_version")
         revision = db.scalar(sa.text("SELECT version_num FROM alembic_version")) if migrated else None
     if revision == known[-1]:
@@ -117,7 +124,7 @@ def _migrate(engine: sa.Engine) -> None:
     from alembic import command
     from alembic.config import Config
 
-    with _transaction(engine, write=True) as db:
+    with transaction(engine, write=True) as db:
         config = Config(attributes={"connection": db})
         config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")

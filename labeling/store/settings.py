@@ -1,16 +1,18 @@
 """Settings that belong to one live store and not in git, each kept as JSON under its name."""
 
-import secrets
 from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy as sa
 
+from labeling import store
 from labeling.folder import Folder
-from labeling.store.database import reading, writing
-from labeling.store.schema import settings
+from labeling.store.schema import labels, rulings, settings
 
 Setting = TypeVar("Setting")
+
+FROZEN_ANSWERS = "frozen answers"
+"""The setting that counts the store's answers that some version has taken in."""
 
 _READ = sa.select(settings.c.value).where(settings.c.name == sa.bindparam("key"))
 _UPDATE = settings.update().where(settings.c.name == sa.bindparam("key"))
@@ -30,9 +32,17 @@ def write_setting(db: sa.Connection, name: str, value: Any) -> None:
 
 def store_id(folder: Folder) -> str:
     """Tells this store from others that a browser meets at the same address."""
-    with reading(folder) as db:
+    with store.reading(folder) as db:
         if known := read_setting(db, "id", ""):
             return known
-    with writing(folder) as db:
-        write_setting(db, "id", read_setting(db, "id", secrets.token_hex(6)))
+    with store.writing(folder) as db:
         return read_setting(db, "id", "")
+
+
+def answers_given(db: sa.Connection) -> int:
+    return sum(db.scalar(sa.select(sa.func.count()).select_from(table)) or 0 for table in (labels, rulings))
+
+
+def unfrozen_count(db: sa.Connection) -> int:
+    """About how many labels and rulings were given since the last freeze."""
+    return max(answers_given(db) - read_setting(db, FROZEN_ANSWERS, 0), 0)

@@ -19,10 +19,11 @@ from labeling.rubric.changes import decide
 from labeling.state import FORMAT as STATE_FORMAT
 from labeling.state import write_section
 from labeling.store import schema
-from labeling.store.settings import read_setting, write_setting
+from labeling.store.answers import ANSWERED, answer_key
+from labeling.store.settings import FROZEN_ANSWERS, answers_given, unfrozen_count, write_setting
 from labeling.versions.format import ANSWER_ORDER, CONVERSATIONS, Manifest, identity, rubric_record
 from labeling.versions.reading import newest_version, version_names
-from labeling.versions.resuming import FROZEN_ANSWERS, answers_given, mark_held, resume
+from labeling.versions.resuming import mark_held, resume
 
 
 @dataclass(frozen=True)
@@ -103,9 +104,8 @@ def freeze(folder: Folder, message: str = "", progress: Progress = silent) -> Fr
 
 
 def unfrozen_answers(folder: Folder) -> int:
-    """About how many labels and rulings were given since the last freeze."""
     with store.reading(folder) as db:
-        return max(answers_given(db) - read_setting(db, FROZEN_ANSWERS, 0), 0)
+        return unfrozen_count(db)
 
 
 def _labeled(folder: Folder, db: sa.Connection, rubric: Rubric) -> tuple[pa.Table, dict[str, pa.Table]]:
@@ -116,13 +116,11 @@ def _labeled(folder: Folder, db: sa.Connection, rubric: Rubric) -> tuple[pa.Tabl
             sa.select(table.c.conversation_id).where(table.c.chosen == "targeted")
         )
         earlier = current_answers(folder, db, table, rubric, table.c.chosen != "targeted", aimed)
-        same = ["conversation_id", "turn", "dimension", *(["labeler"] if table is schema.labels else [])]
         targeted = rows_with(current, "chosen", "targeted")
-        answers[f"replaced_{table.name}"] = earlier.join(targeted, same, join_type="left semi")
+        answers[f"replaced_{table.name}"] = earlier.join(targeted, answer_key(table), join_type="left semi")
 
     stored = schema.conversations
-    answered = sa.union(*(sa.select(table.c.conversation_id) for table in (schema.labels, schema.rulings)))
-    query = sa.select(stored).where(stored.c.id.in_(answered), sa.not_(stored.c.simulated))
+    query = sa.select(stored).where(stored.c.id.in_(ANSWERED), sa.not_(stored.c.simulated))
     conversations = fetch_table(db, query, CONVERSATIONS)
     counting = pa.concat_tables(answers.values())["conversation_id"]
     conversations = conversations.filter(pc.is_in(conversations["id"], counting)).sort_by("id")

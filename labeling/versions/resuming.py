@@ -1,6 +1,8 @@
 """Bring the newest version into a live store that lacks it, so that labeling goes on in a clone."""
 
+from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -10,14 +12,19 @@ from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.forgetting import purge
 from labeling.queue.catching_up import start_over
+from labeling.results import Result
 from labeling.store import schema
-from labeling.store.answers import Answer, add_answers
+from labeling.store.answers import ANSWERED, Answer, add_answers, answer_key
 from labeling.store.conversations import conversation_row
-from labeling.store.settings import read_setting, write_setting
-from labeling.versions.reading import Version, read_manifest, read_version, version_names
+from labeling.store.settings import FROZEN_ANSWERS, answers_given, unfrozen_count, write_setting
+from labeling.versions.reading import Version, newest_version, read_manifest, read_version, version_names
 
-FROZEN_ANSWERS = "frozen answers"
-"""The setting that counts the store's answers that some version has taken in."""
+
+@dataclass(frozen=True)
+class Recovered(Result):
+    version: str | None
+    conversations: int
+    answers: int
 
 
 def resume(folder: Folder) -> None:
@@ -27,11 +34,14 @@ def resume(folder: Folder) -> None:
     purge(folder)
 
 
-def answers_given(db: sa.Connection) -> int:
-    return sum(
-        db.scalar(sa.select(sa.func.count()).select_from(table)) or 0
-        for table in (schema.labels, schema.rulings)
-    )
+def recover(folder: Folder) -> Recovered:
+    """Go on from the newest version, once the live store is lost. What a store still holds is kept."""
+    newest = newest_version(folder)
+    store.accept(folder)
+    resume(folder)
+    with store.writing(folder) as db:
+        conversations = db.scalar(sa.select(sa.func.count()).select_from(schema.conversations)) or 0
+        return Recovered(newest.name if newest else None, conversations, answers_given(db))
 
 
 def _fill(folder: Folder) -> None:
@@ -47,14 +57,10 @@ def _fill(folder: Folder) -> None:
     version = read_version(folder, names[-1])
     with store.writing(folder) as db:
         if mark_held(db, version.manifest.hash):
-            unfrozen = answers_given(db) - read_setting(db, FROZEN_ANSWERS, 0)
+            unfrozen = unfrozen_count(db)
             _add_conversations(db, version)
-            _add_newer(
-                db, schema.labels, pa.concat_tables([version.replaced_labels, version.labels]), version
-            )
-            _add_newer(
-                db, schema.rulings, pa.concat_tables([version.replaced_rulings, version.rulings]), version
-            )
+            _add_newer(db, schema.labels, [version.replaced_labels, version.labels], version)
+            _add_newer(db, schema.rulings, [version.replaced_rulings, version.rulings], version)
             write_setting(db, FROZEN_ANSWERS, answers_given(db) - unfrozen)
             start_over(db)
 
@@ -70,8 +76,7 @@ def mark_held(db: sa.Connection, content: str) -> bool:
 def _add_conversations(db: sa.Connection, version: Version) -> None:
     stored = schema.conversations
     here = {row.id: row.text_hash for row in db.execute(sa.select(stored.c.id, stored.c.text_hash))}
-    answered = sa.union(*(sa.select(table.c.conversation_id) for table in (schema.labels, schema.rulings)))
-    fixed = set(db.scalars(answered))
+    fixed = set(db.scalars(ANSWERED))
     rows = map(conversation_row, version.conversations())
     while part := list(islice(rows, 2000)):
         if new := [row for row in part if row["id"] not in here]:
@@ -86,14 +91,13 @@ def _add_conversations(db: sa.Connection, version: Version) -> None:
                 )
 
 
-def _add_newer(db: sa.Connection, table: sa.Table, answers: pa.Table, version: Version) -> None:
-    names = ["conversation_id", "turn", "dimension", *(["labeler"] if table is schema.labels else [])]
-    key = [table.c[name] for name in names]
+def _add_newer(db: sa.Connection, table: sa.Table, answers: list[pa.Table], version: Version) -> None:
+    key, key_of = table.c[*answer_key(table)], attrgetter(*answer_key(table))
     last = {
         tuple(row[:-1]): row[-1]
         for row in db.execute(sa.select(*key, sa.func.max(table.c.at)).group_by(*key))
     }
-    for batch in answers.to_batches(50_000):
+    for batch in pa.concat_tables(answers).to_batches(50_000):
         rows = map(Answer, *(batch[name].to_pylist() for name in Answer._fields))
-        newer = [row for row in rows if (row.at or 0) > last.get(row[: len(key)], -1)]
+        newer = [row for row in rows if (row.at or 0) > last.get(key_of(row), -1)]
         add_answers(db, table, newer, version.rubric)

@@ -4,8 +4,13 @@ import json
 import re
 import shutil
 
+from labeling import store
+from labeling.conversations import Conversation
 from labeling.forgetting import allow_again, forget
 from labeling.imports import import_conversations, import_labels, read_scores
+from labeling.redaction import Redactor
+from labeling.store import schema
+from labeling.store.conversations import conversation_row
 from labeling.versions import read_version
 from labeling.versions.freezing import freeze
 from tests.building import RUBRIC, add_chats, add_labels, chat, workbench, write_answers, write_jsonl
@@ -109,3 +114,25 @@ def test_an_unknown_id_or_an_anchor_forgets_nothing(new_workspace):
     assert 'no conversation "c"' in refusal(forget, folder, ["b", "c"])
     assert "is an anchor" in refusal(forget, folder, ["b", "a"])
     assert list(stored(folder)) == ["a", "b"]
+
+
+def test_a_replay_goes_with_its_original_and_is_not_imported_again(new_workspace):
+    folder, chats = new_workspace(), [chat("7"), chat("again", replay_of=7), chat("other", replay_of="77")]
+    add_chats(folder, chats)
+    with store.writing(folder) as db:
+        row = conversation_row(Conversation("sim-1/7", (), {"replay_of": "7", "simulated": True}))
+        db.execute(schema.traffic.insert(), row | {"conversation_id": row["id"], "at": 0})
+    (folder.live / ".unfinished-0123abcd.csv").write_text("question 1 of 7")
+    assert forget(folder, ["7"]).ids == ["7", "again", "sim-1/7"]
+    assert not any(b"1 of 7" in path.read_bytes() for path in folder.live.glob("[.s]*"))
+    assert not any(b"sim-1" in path.read_bytes() for path in folder.live.glob("store*"))
+    assert add_chats(folder, [*chats, chat("new", replay_of="7")]).skipped == 3
+    assert list(stored(folder)) == ["other"]
+
+
+def test_redacting_twice_changes_nothing_more(new_workspace, tmp_path):
+    import_conversations(
+        folder := new_workspace(), [write_jsonl(tmp_path / "a.jsonl", [PERSONAL])], redact=True
+    )
+    [once] = stored(folder).values()
+    assert Redactor(folder).conversation(once) == once

@@ -1,27 +1,120 @@
-"""A live store that is damaged, or deleted while it is in use."""
+"""A live store that is damaged or lost. Nothing goes on as if the labels in it had never been given."""
 
+import shutil
+
+import psycopg
 import pytest
 
+from labeling import people, store
 from labeling.errors import Incomplete
+from labeling.folder import Folder
+from labeling.store import opening, schema
+from labeling.versions.freezing import freeze
+from labeling.versions.resuming import recover
 from tests.building import add_chats, add_labels, chat, workbench
+from tests.reading import labels
+
+pytestmark = pytest.mark.usefixtures("untracked")
+
+FROZEN, UNFROZEN = ("a", None, "solved", "expert-a", "pass"), ("b", None, "solved", "expert-a", "fail")
 
 
-@pytest.fixture
-def folder(new_workspace, monkeypatch):
+@pytest.fixture(autouse=True)
+def _sqlite_unless_asked(monkeypatch):
     monkeypatch.delenv("WORKBENCH_DATABASE_URL", raising=False)
-    return new_workspace()
 
 
-def test_a_damaged_store_says_what_to_do(folder):
+def labeled(folder):
+    add_chats(folder, map(chat, "ab"))
+    add_labels(folder, [("a", "solved", "pass")])
+    freeze(folder)
+    add_labels(folder, [("b", "solved", "fail")])
+    return folder
+
+
+def restart():
+    opening._opened.cache_clear()
+
+
+def assert_refused_until_recovered(folder, says):
+    for use in (labels, freeze, lambda folder: people.invite(folder, "expert-b")):
+        with pytest.raises(Incomplete, match=rf"{says}.*`workbench recover`"):
+            use(folder)
+    assert recover(folder).to_dict() == {"version": "v1", "conversations": 1, "answers": 1}
+    restart()
+    assert labels(folder) == {FROZEN}
+
+
+def test_a_damaged_store_says_what_to_do(new_workspace):
+    folder = new_workspace()
     for file in folder.live.glob("store.sqlite-*"):
         file.unlink()
     (folder.live / "store.sqlite").write_bytes(b"no database" * 1000)
     assert "Restore it from a backup" in workbench(folder, "freeze", status=3)["error"]
 
 
-def test_a_label_is_not_reported_as_saved_in_a_store_that_was_deleted(folder):
-    add_chats(folder, [chat("a")])
-    for file in folder.live.glob("store.sqlite*"):
-        file.unlink()
+def test_a_label_is_not_reported_as_saved_in_a_store_that_was_deleted(new_workspace):
+    folder = labeled(new_workspace())
+    shutil.rmtree(folder.live)
     with pytest.raises(Incomplete, match="deleted or replaced"):
-        add_labels(folder, [("a", "solved", "pass")])
+        add_labels(folder, [("a", "solved", "fail")])
+
+
+@pytest.mark.parametrize("emptied", [False, True])
+def test_a_store_that_was_lost_while_nothing_ran_is_not_made_again_in_silence(new_workspace, emptied):
+    folder = labeled(new_workspace())
+    restart()
+    shutil.rmtree(folder.live)
+    if emptied:
+        (folder.live / "store.sqlite").touch()
+    assert_refused_until_recovered(folder, "deleted, emptied or replaced")
+
+
+def test_a_backup_that_is_put_back_needs_no_more_ado(new_workspace, tmp_path):
+    folder = labeled(new_workspace())
+    restart()
+    shutil.move(folder.live, tmp_path / "backup")
+    with pytest.raises(Incomplete):
+        labels(folder)
+    shutil.copytree(tmp_path / "backup", folder.live, dirs_exist_ok=True)
+    assert labels(folder) == {FROZEN, UNFROZEN}
+    assert recover(folder).answers == 2
+
+
+@pytest.mark.parametrize("running", [False, True])
+@pytest.mark.parametrize("statement", ["DROP TABLE alembic_version, {}", "TRUNCATE {}"])
+def test_a_database_that_was_dropped_or_emptied_is_not_filled_in_silence(
+    postgres, new_workspace, statement, running
+):
+    folder = labeled(new_workspace())
+    with psycopg.connect(postgres, autocommit=True) as admin:
+        admin.execute(statement.format(", ".join(schema.metadata.tables)))
+    if not running:
+        restart()
+    assert_refused_until_recovered(folder, "Restore it from a backup")
+
+
+def test_a_shell_that_lacks_the_databases_address_does_not_start_a_second_store(
+    postgres, new_workspace, monkeypatch
+):
+    folder = labeled(new_workspace())
+    monkeypatch.delenv("WORKBENCH_DATABASE_URL")
+    assert_refused_until_recovered(folder, "Set WORKBENCH_DATABASE_URL")
+
+
+def test_a_move_to_postgres_waits_until_every_label_is_frozen(new_workspace, monkeypatch, request):
+    folder = labeled(new_workspace())
+    address = request.getfixturevalue("postgres")
+    with pytest.raises(Incomplete, match="before you move"):
+        labels(folder)
+    monkeypatch.delenv("WORKBENCH_DATABASE_URL")
+    freeze(folder)
+    monkeypatch.setenv("WORKBENCH_DATABASE_URL", address)
+    assert labels(folder) == {FROZEN, UNFROZEN}
+
+
+def test_the_demo_keeps_out_of_a_teams_database(postgres, tmp_path):
+    folder = Folder(tmp_path)
+    (folder.live / folder.demo_note.name).touch()
+    with store.reading(folder) as db:
+        assert db.dialect.name == "sqlite"
