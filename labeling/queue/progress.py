@@ -15,7 +15,7 @@ from labeling.queue.gaps import EVERYONE
 from labeling.queue.plan import Plan
 from labeling.queue.pool import drawn
 from labeling.queue.questions import read_questions
-from labeling.queue.steering import steering
+from labeling.queue.steering import current_plan
 from labeling.results import Result
 from labeling.store.schema import draws, gaps, pool, targets, tasks
 
@@ -50,8 +50,8 @@ class TeamProgress(Result):
 
 
 def team_progress(folder: Folder) -> TeamProgress:
-    with steering(folder) as (_, plan):
-        dimensions = len(read_questions(folder).rubric.dimensions)
+    """How much is labeled, how long the rest will take, and what each person has done."""
+    plan, dimensions = current_plan(folder), len(read_questions(folder).rubric.dimensions)
     with store.reading(folder) as db:
         people, worked = team(db), db.execute(sa.select(tasks)).all()
         started, waiting = _count(db, draws), _count(db, pool)

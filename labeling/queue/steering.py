@@ -81,6 +81,12 @@ def slices(db: sa.Connection) -> dict[str, dict[str, int]]:
     }
 
 
+def current_plan(folder: Folder) -> Plan:
+    """Also brings the queue up to date."""
+    with steering(folder) as (_, plan):
+        return plan
+
+
 @contextmanager
 def steering(folder: Folder) -> Iterator[tuple[sa.Connection, Plan]]:
     """A transaction on a queue that is up to date, and its plan."""

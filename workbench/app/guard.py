@@ -2,18 +2,22 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from labeling.errors import WorkbenchError
 from labeling.folder import Folder
 from labeling.people import Person, identify
 from workbench.app.address import Address
-from workbench.app.plain_pages import desk_page, message_page
+from workbench.app.health import Health
+from workbench.app.plain_pages import desk_page, outage, refusal, wants_page
+from workbench.app.signing_in import ask_to_sign_in
 
 _FOR_ANYONE = re.compile(
     r"(GET|HEAD) (/health|/_stcore/health|/signed-out|/join/.*|/desk/static/.*)|POST /sign-out"
@@ -26,6 +30,7 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
 }
+_BARE_RERUN = {"type": "websocket.receive", "bytes": BackMsg(rerun_script={}).SerializeToString()}
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,10 @@ class Site:
         """Browsers share cookies between ports, so each workspace has a name of its own."""
         return f"workbench_{self.store_id}"
 
+    @cached_property
+    def health(self) -> Health:
+        return Health(self.folder)
+
 
 @dataclass(frozen=True)
 class Guard:
@@ -54,15 +63,19 @@ class Guard:
         request.state.site = self.site
         try:
             instead = await self._instead(request)
-        except WorkbenchError:
-            instead = _refusal(request, 503, "Back in a moment", "The database cannot be reached just now.")
+        except (WorkbenchError, OSError) as error:
+            instead = outage(request, error)
 
         async def receive_while_lead() -> Message:
             message = await receive()
-            if message["type"] == "websocket.receive" and await self._person(request) is None:
-                await send({"type": "websocket.close", "code": 1008})
-                return {"type": "websocket.disconnect", "code": 1008}
-            return message
+            try:
+                if message["type"] != "websocket.receive" or await self._person(request):
+                    return message
+            except (WorkbenchError, OSError):
+                # Nobody can be identified, so no click counts. The page runs only to say what is wrong.
+                return _BARE_RERUN
+            await send({"type": "websocket.close", "code": 1008})
+            return {"type": "websocket.disconnect", "code": 1008}
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -87,34 +100,23 @@ class Guard:
         reads = method in ("GET", "HEAD")
         if not self.site.address.knows_host(host):
             advice = "To be reached under this name, the server must be started with --public-url."
-            return _refusal(request, 400, "Unknown address", advice)
+            return refusal(request, 400, "Unknown address", advice)
         if not reads and not self.site.address.knows_origin(request.headers.get("origin", ""), host):
             advice = "This did not come from the app's own address. Behind a proxy, set --public-url."
-            return _refusal(request, 403, "Refused", advice)
+            return refusal(request, 403, "Refused", advice)
         if _FOR_ANYONE.fullmatch(f"{method} {path}"):
             return None
         person = request.state.person = await self._person(request)
         if person is None:
-            advice = "Open your personal link to sign in. If it no longer works, ask your lead for a new one."
-            return _refusal(request, 401, "You are not signed in", advice)
+            return ask_to_sign_in(request)
         if person.lead or _FOR_EXPERTS.fullmatch(f"{method} {path}"):
             return None
         if reads and path in ("/", "/label"):
             return desk_page(self.site.store_id, person)
-        if _wants_page(request):
+        if wants_page(request):
             return RedirectResponse("/", 303)
-        return _refusal(request, 403, "For leads only", "Your link opens the Label page only.")
+        return refusal(request, 403, "For leads only", "Your link opens the Label page only.")
 
     async def _person(self, request: HTTPConnection) -> Person | None:
         cookie = request.cookies.get(self.site.cookie)
         return await run_in_threadpool(identify, self.site.folder, cookie) if cookie else None
-
-
-def _wants_page(request: HTTPConnection) -> bool:
-    return "text/html" in request.headers.get("accept", "")
-
-
-def _refusal(request: HTTPConnection, status: int, title: str, advice: str) -> Response:
-    if _wants_page(request):
-        return message_page(title, advice, status)
-    return JSONResponse({"error": f"{title}. {advice}"}, status)

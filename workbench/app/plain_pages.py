@@ -7,9 +7,11 @@ import json
 from html import escape
 from pathlib import Path
 
-from starlette.responses import HTMLResponse
+from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from labeling.people import Person
+from workbench import palette
 
 STATIC = Path(__file__).parent / "desk" / "static"
 
@@ -20,6 +22,7 @@ _PAGE = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{title} · Workbench</title>
 <link rel="icon" href="/desk/static/icon.svg">
+<style>{colours}</style>
 {head}
 </head>
 <body>{body}</body>
@@ -42,9 +45,31 @@ def message_page(title: str, text: str, status: int = 200) -> HTMLResponse:
     return _page(title, body, status=status)
 
 
+def wants_page(request: HTTPConnection) -> bool:
+    return "text/html" in request.headers.get("accept", "")
+
+
+def refusal(request: HTTPConnection, status: int, title: str, advice: str) -> Response:
+    if wants_page(request):
+        return message_page(title, advice, status)
+    return JSONResponse({"error": f"{title}. {advice}"}, status)
+
+
+def outage(request: HTTPConnection, error: Exception) -> Response:
+    """The cause may name the database's host, so only leads and the log get it."""
+    request.state.site.health.failed(error)
+    advice = "Its database or disk needs attention, so please tell whoever runs it."
+    if wants_page(request):
+        advice += " Answers that were not saved yet are kept in your browser. This page keeps trying."
+    response = refusal(request, 503, "The server cannot save just now", advice)
+    response.headers["refresh"] = "10"
+    return response
+
+
 def _page(title: str, body: str, head: str = "", status: int = 200) -> HTMLResponse:
     styles = "".join(f'<link rel="stylesheet" href="{url}">' for url in _urls("*.css"))
-    return HTMLResponse(_PAGE.format(title=escape(title), head=styles + head, body=body), status)
+    page = _PAGE.format(title=escape(title), colours=palette.CSS, head=styles + head, body=body)
+    return HTMLResponse(page, status)
 
 
 def _urls(pattern: str) -> list[str]:

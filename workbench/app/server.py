@@ -1,7 +1,9 @@
 """Serve the app on one port."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import gc
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -13,25 +15,28 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from streamlit.web.bootstrap import load_config_options
 
-from labeling import store
 from labeling.errors import InputError, WorkbenchError
 from labeling.folder import Folder
 from labeling.people import Invitation, invite, record_address
-from labeling.queue.catching_up import catch_up
-from labeling.queue.questions import read_questions
+from labeling.queue.steering import current_plan
 from labeling.store.settings import store_id
-from labeling.versions.resuming import resume
 from workbench.app import shell, signing_in
 from workbench.app.address import Address, listen, public_origin
 from workbench.app.desk import reviewing
 from workbench.app.desk import routes as desk
 from workbench.app.guard import Guard, Site
-from workbench.app.plain_pages import STATIC
+from workbench.app.plain_pages import STATIC, outage
 from workbench.app.theme import THEME
 from workbench.scheduling import scheduled_checks
 
+
+def _health(request: Request) -> Response:
+    problem = request.state.site.health.problem()
+    return PlainTextResponse("cannot save", 503) if problem else PlainTextResponse("ok")
+
+
 ROUTES: list[BaseRoute] = [
-    Route("/health", PlainTextResponse("ok")),
+    Route("/health", _health),
     Mount("/desk/static", StaticFiles(directory=STATIC)),
     *signing_in.ROUTES,
     *desk.ROUTES,
@@ -70,24 +75,19 @@ def serve(
     `ready` is given a lead's link once it can be opened.
     """
     public = public_origin(public_url) if public_url else None
-    questions = read_questions(folder)
     with listen(host, port) as listener:
         site = Site(folder, Address(host.lower(), listener.getsockname()[1], public), store_id(folder))
-        resume(folder)
         # So that the first expert does not wait for the queue to take in a large import.
-        with store.writing(folder) as db:
-            catch_up(db, questions)
+        current_plan(folder)
         record_address(folder, site.address.url)
-        server = uvicorn.Server(
-            # No access log: it would hold people's links.
-            uvicorn.Config(_app(site), log_level="warning", access_log=False, timeout_graceful_shutdown=2)
-        )
-        ready(invite(folder, "lead", lead=True))
+        app = _app(site, partial(ready, invite(folder, "lead", lead=True)))
+        # No access log: it would hold people's links.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=2)
         with suppress(KeyboardInterrupt), scheduled_checks(folder):
-            server.run([listener])
+            uvicorn.Server(config).run([listener])
 
 
-def _app(site: Site) -> Any:
+def _app(site: Site, started: Callable[[], object]) -> Any:
     # Streamlit asks an outside host for its own address when it meets an origin that it does not know.
     origins = {"server.corsAllowedOrigins": [site.address.url], "server.port": site.address.port}
     load_config_options(_OPTIONS | THEME | origins)
@@ -95,14 +95,24 @@ def _app(site: Site) -> Any:
     def show() -> None:
         shell.show(site)
 
+    @asynccontextmanager
+    async def lifespan(_: Any) -> AsyncIterator[None]:
+        # No sooner, since the pages' caches need Streamlit to be running.
+        shell.preload()
+        # Else each full collection walks all that was loaded, while a page or a save waits.
+        gc.freeze()
+        started()
+        yield
+
     return st.App(
         show,
+        lifespan=lifespan,
         routes=ROUTES,
         middleware=[Middleware(Guard, site)],
         on_script_error=shell.apologize,
-        exception_handlers={WorkbenchError: _explain},
+        exception_handlers={InputError: _explain, WorkbenchError: outage, OSError: outage},
     )
 
 
 def _explain(request: Request, error: Exception) -> Response:
-    return JSONResponse({"error": str(error)}, 400 if isinstance(error, InputError) else 503)
+    return JSONResponse({"error": str(error)}, 400)

@@ -6,16 +6,19 @@ from html import escape
 from importlib import import_module
 from typing import NamedTuple
 
+import plotly.graph_objects as go
 import streamlit as st
 
+from labeling.errors import WorkbenchError
 from labeling.folder import Folder
 from labeling.people import Person, identify
 from labeling.state import read_section
 from workbench.app.guard import Site
 from workbench.app.pages import production
 from workbench.app.plain_pages import STATIC
-from workbench.app.text import explained
+from workbench.app.text import explained, plain
 from workbench.app.theme import STYLE
+from workbench.app.view import addressed
 
 
 class Page(NamedTuple):
@@ -37,15 +40,26 @@ PAGES = [
 """A lead lands on the first."""
 
 
+def preload() -> None:
+    """Load what the pages would load on first use, so that the first visitor does not wait for it."""
+    for name in ("pandas", "scipy.special", "PIL.Image", *(f"workbench.app.pages.{p.name}" for p in PAGES)):
+        import_module(name)
+    go.Figure([go.Scatter(), go.Heatmap()]).to_json()
+
+
 def show(site: Site) -> None:
     st.set_page_config(page_icon=STATIC / "icon.svg", layout="wide")
-    person = identify(site.folder, st.context.cookies.get(site.cookie, ""))
+    try:
+        person = identify(site.folder, st.context.cookies.get(site.cookie, ""))
+    except (WorkbenchError, OSError) as error:
+        _cannot_save(str(error))
+        return
     if person is None or not person.lead:
         st.info("Open your personal link to sign in.")
         return
     pages = {
         page.name: st.Page(
-            partial(_show_page, page, site.folder, person),
+            partial(_show_page, page, site, person),
             title=page.title,
             url_path=page.name,
             visibility="visible" if page.listed(site.folder) else "hidden",
@@ -63,18 +77,31 @@ def go_to(name: str, **query: str) -> None:
     st.switch_page(st.session_state["pages"][name], query_params=query)
 
 
-def _show_page(page: Page, folder: Folder, person: Person) -> None:
+def _show_page(page: Page, site: Site, person: Person) -> None:
+    folder = site.folder
     st.set_page_config(page_title=f"{page.title} · Workbench")
     st.html(STYLE)
     st.html(
         f'<form class="account" method="post" action="/sign-out"><span>{escape(person.name)}</span>'
         "<button>Sign out</button></form>"
     )
-    with explained():
+    # Always there, since what follows would lose its state if it moved.
+    with st.container(), explained():
+        if problem := site.health.problem():
+            _cannot_save(problem)
         # The desk shows the notice itself.
         if page.name != "label" and (notice := read_section(folder, "notice", str, "")):
             st.html(f'<div class="notice" role="note">{escape(notice)}</div>')
+    with explained(), addressed(page.name):
         import_module(f"workbench.app.pages.{page.name}").show(folder, person)
+
+
+def _cannot_save(cause: str) -> None:
+    st.error(
+        f"**Labels cannot be saved just now.** {plain(cause)}\n\n"
+        "Experts' new answers wait in their browsers, and are sent once it is mended. Tell whoever runs the "
+        "server, and reload this page afterwards."
+    )
 
 
 def apologize(error: Exception) -> bool:

@@ -153,3 +153,12 @@ def test_the_commands_say_when_a_link_is_local_and_when_the_port_is_taken(served
     assert "Choose another" in workbench(server.folder, "serve", "--port", server.port, status=2)["error"]
     workbench(server.folder, "revoke", "expert-a")
     assert server.request("GET", urlsplit(link["url"]).path).status == 401
+
+
+def test_signing_in_leads_back_to_the_view_that_was_asked_for_and_never_elsewhere(served):
+    server = served()
+    link, view = urlsplit(server.link("lead-a", lead=True)).path, "/setup?section=Rubric&dimension=a%20b"
+    remembered = server.request("GET", view, accept="text/html").headers["set-cookie"].partition(";")[0]
+    assert server.request("GET", link, cookie=remembered).headers["location"] == view
+    for other in ("//elsewhere.example", "/%5Celsewhere.example", "https://elsewhere.example", "/a?%0Ab"):
+        assert server.request("GET", link, cookie=f"workbench_return={other}").headers["location"] == "/"
