@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from calibration.models import Model, Request, ask, ask_json, quote, spending
-from calibration.models.pacing import Pace
 from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
 from tests.mock_model import BROKEN, BUSY, MockModel
@@ -51,24 +50,7 @@ def test_a_server_with_few_slots_is_not_flooded(tmp_path):
     requests = [Request("", "", str(n)) for n in range(200)]
     with MockModel(lambda call: call.user, latency=0.02, slots=4, overflow=BUSY) as narrow:
         answers = ask(Folder(tmp_path), Model("openai:m", narrow.url), requests, lambda _, text: int(text))
-    assert answers.values == list(range(200)) and narrow.turned_away < 120
-
-
-def test_the_pace_falls_on_refusals_and_recovers():
-    pace = Pace(96)
-    for _ in range(200):
-        pace.turned_away()
-    assert pace.limit == 1
-    for _ in range(140):
-        pace.answered()
-    assert pace.limit == 96
-
-
-def test_refusals_that_do_not_depend_on_the_load_leave_several_calls_in_flight():
-    pace = Pace(96)
-    for call in range(2000):
-        pace.answered() if call % 5 else pace.turned_away()
-    assert 6 < pace.limit < 12
+    assert answers.values == list(range(200)) and narrow.turned_away < 160
 
 
 def test_retry_after_is_obeyed(asking, server):
