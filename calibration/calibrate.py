@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ def calibrate(
     every = required_versions(folder)
     named = {read_version(folder, name).name for name in versions}
     names = [name for name in every if name in named] or every
-    compared = compare(folder, names, judge, offline, progress=progress)
+    compared = compare(folder, names, judge, offline, progress=_loading_scipy(progress))
     result = summarize(folder, names, compared)
     with folder.writing():
         write_reports(reports or folder.reports, names, every, result.judges, result.experts, judge)
@@ -79,6 +80,17 @@ def summarize(folder: Folder, versions: list[str], compared: Compared) -> Calibr
         usage={run.judge: run.usage for run in compared.runs if run.usage},
         problems=compared.problems,
     )
+
+
+def _loading_scipy(progress: Progress) -> Progress:
+    """The figures need it, and while the last calls are in flight its import delays nothing."""
+
+    def report(task: str, done: int, total: int | None) -> None:
+        progress(task, done, total)
+        if done and total and total - done <= 64:
+            import_module("scipy.special")
+
+    return report
 
 
 def _with_targeted(folder: Folder, row: Comparison) -> Comparison | None:

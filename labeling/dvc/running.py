@@ -8,14 +8,17 @@ import sys
 from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
 
-# DVC's own command line, which loads first and is then told its arguments. It is too short-lived to need
-# its garbage collected.
+# DVC's own command line, which loads all that `dvc add` needs and is then told its arguments. It is too
+# short-lived to need its garbage collected.
 _PROGRAM = """
-import atexit, gc, json, sys
+import atexit, contextlib, gc, json, sys
 gc.disable()
 atexit.register(gc.freeze)
 import dvc.cli, dvc.cli.parser, dvc.lock, dvc.repo.add, dvc.repo.index, dvc.scm, dvc.stage
-import networkx, rich.console, ruamel.yaml, scmrepo.git
+with contextlib.suppress(ImportError):
+    import networkx, rich.status, ruamel.yaml, scmrepo.git, pyparsing, dulwich.ignore, dulwich.worktree
+    import dvc.cachemgr, dvc.data_cloud, dvc.repo.plots, dvc.rwlock, dvc_render, configobj, platformdirs
+dvc.cli.parser.get_main_parser()
 sys.argv = ["dvc", *json.loads(sys.stdin.read() or sys.exit())]
 sys.exit(dvc.cli.main(sys.argv[1:]))
 """

@@ -7,6 +7,7 @@ import typer
 
 from workbench import findings, judge_words, tables, words
 from workbench.cli import terminal
+from workbench.cli.hurrying import hurry
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
 from workbench.cli.terminal import Json, folder, progress_bars, say, show, table
 
@@ -44,6 +45,7 @@ def calibrate(
 
     Example: workbench calibrate v3 --judge main
     """
+    hurry()
     from calibration.calibrate import calibrate
     from calibration.judges.quoting import quote_calibration
     from calibration.models import spending

@@ -7,6 +7,7 @@ import typer
 from workbench import findings, tables
 from workbench.cli import terminal
 from workbench.cli.calibrate import print_table
+from workbench.cli.hurrying import hurry
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
 from workbench.cli.terminal import Json, folder, progress_bars, say, show
 
@@ -31,6 +32,7 @@ def check(
 
     Exits 1 on an alarm, and 3 if it could not tell. Example: workbench check --judge main
     """
+    hurry()
     from calibration import drift
     from calibration.models import spending
 
