@@ -1,12 +1,12 @@
 """What a calibration, a diff or a check found, in sentences: the same in the terminal, pages and reports."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from workbench.judge_words import dollars
-from workbench.tables import amount
 from workbench.words import count, figure, number
 
 if TYPE_CHECKING:
@@ -43,12 +43,26 @@ def headline(rows: Sequence["DetailedRow"]) -> str:
     return f"{start}, {', '.join(most)}{' and ' if most else ''}{last}."
 
 
+def worst_first(rows: Sequence["DetailedRow"]) -> list["DetailedRow"]:
+    order = ["failing", "unproven", "trusted"]
+    return sorted(rows, key=lambda row: (order.index(row.status), (row.kappa.value or 0) - row.target))
+
+
 def case_sentence(case: "Case") -> str:
     return f"On {case.dimension}, {case.judge} {_CASES[case.cause]}."
 
 
 def summary(row: "DetailedRow") -> str:
     return " ".join(filter(None, [standing(row), catching(row)]))
+
+
+def measured(row: "DetailedRow") -> str:
+    kappa, start = row.kappa, "Its agreement with the experts is"
+    if kappa.value is None:
+        return f"{start} {figure(kappa)}."
+    likely = "" if kappa.low is None else f", likely between {number(kappa.low)} and {number(kappa.high)}"
+    basis = f"{count(row.conversations, 'conversation')} of {row.version}"
+    return f"{start} {number(kappa.value)}{likely}, on {basis}. The target is {row.target:g}."
 
 
 def standing(row: "DetailedRow") -> str:
@@ -78,10 +92,11 @@ def _needed(outlook: "Outlook") -> str:
 def catching(row: "DetailedRow") -> str | None:
     if not row.failures or not row.failures.failures:
         return None
-
-    caught, failures = amount(row.failures.caught), amount(row.failures.failures)
-    ties = " (where the experts are tied, an item counts in part)" if "." in caught + failures else ""
-    return f"It caught {caught} of {failures} failures{ties}."
+    # A tie counts in part, and half a failure would only puzzle.
+    exact, failures = (row.failures.caught, row.failures.failures), math.ceil(row.failures.failures)
+    caught = int(failures * exact[0] // exact[1])
+    about = "" if (caught, failures) == exact else "about "
+    return f"It caught {about}{caught:,} of {failures:,} failures."
 
 
 def particulars(row: "DetailedRow") -> list[str]:
@@ -89,7 +104,9 @@ def particulars(row: "DetailedRow") -> list[str]:
     notes = [catching(row)]
     if row.bias.low is not None and row.bias.high is not None and row.bias.low * row.bias.high > 0:
         side = "higher" if row.bias.low > 0 else "lower"
-        notes.append(f"On average it scores {side} than the experts: {figure(row.bias, signed=True)}.")
+        notes.append(
+            f"On average it scores {side} than the experts: a bias of {figure(row.bias, signed=True)}."
+        )
     if row.failed:
         causes = ", ".join(f"{times:,} {cause}" for cause, times in row.failed_causes.items())
         notes.append(f"{count(row.failed, 'verdict')} failed and did not count: {causes}.")
@@ -132,7 +149,8 @@ def rivalry(row: "RivalRow") -> str:
 
 def out_of_line(result: "Calibration") -> list[str]:
     return [
-        f"On {row.dimension}, {expert.labeler} is out of line with the others: kappa {figure(expert.kappa)}."
+        f"On {row.dimension}, {expert.labeler} is out of line: their agreement with the others is "
+        f"{figure(expert.kappa)}."
         for row in result.experts
         for expert in row.experts
         if expert.out_of_line and row.version == result.versions[-1]
@@ -174,7 +192,7 @@ def check_sentence(check: "Check") -> str:
     if check.problems:
         return f"{name} was not complete, so it cannot say that all is steady."
     drops = [row.smallest_visible_drop for row in check.rows if row.smallest_visible_drop]
-    seen = f" It would have seen a drop in kappa of {max(drops):.2f} or more." if drops else ""
+    seen = f" It would have seen a drop in agreement of {max(drops):.2f} or more." if drops else ""
     return f"{name} found no new drift.{seen}"
 
 

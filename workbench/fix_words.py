@@ -18,6 +18,18 @@ def at_most(calls: int, cost: float | None) -> str:
     return f"This takes at most {words.count(calls, 'call')}. {price}"
 
 
+def proof(proposal: "Proposal") -> list[str]:
+    spent = f"Ranking the candidates took {proposal.spent:,} of a budget of {proposal.budget:,} verdicts."
+    if proposal.p is None:
+        return [spent]
+    return [
+        f"Kappa on the hold-out changed by {words.figure(proposal.change, signed=True)}. A fix that does "
+        f"nothing would gain as much with a chance of p = {proposal.p:.2g}. A proof needs "
+        f"{proposal.level:.2g} or less.",
+        spent,
+    ]
+
+
 def candidates(proposal: "Proposal") -> Table:
     rows = [
         [

@@ -41,11 +41,14 @@ TERMS = {
     "The assistant's change": "How far true quality moved.",
     "The judge's shift": "How far the judge grew more lenient (+) or stricter (-). It is no real change.",
     "Mean": "The average score, from 0 (worst) to 1 (best).",
-    "Baseline": "The average of earlier runs, which this one must not fall clearly below.",
+    "Baseline": "The average of earlier runs. Three runs in a row that are clearly below it fail the gate.",
     "Floor": "The lowest score that passes, from 0 (worst) to 1 (best).",
     "False failures expected": "How many good conversations a judge with this record fails by mistake.",
     "Failure rate": "The share of conversations in which the assistant crashed or fell below a floor.",
 }
+
+AGREEMENT = "Agreement (kappa) runs from 0, which is guessing, to 1, which is perfect."
+"""For where a page says just "agreement"."""
 
 # These mean the same wherever they stand. The others are terms only as the name of a column.
 _ANYWHERE = re.compile(r"kappa|\bbias\b|95%|hold-out|alternative annotator test", re.IGNORECASE)

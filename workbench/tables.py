@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from workbench.words import CAUSES, figure, number, share
+from workbench.words import CAUSES, amount, figure, number, share
 
 if TYPE_CHECKING:
     from calibration.diff import DiffRow
@@ -87,9 +87,9 @@ def changes(rows: Iterable["DiffRow"]) -> Table:
             "Before",
             "After",
             "Change (95%)",
-            "Conversations",
-            "Labels",
-            "Verdicts",
+            "By conversations",
+            "By labels",
+            "By the judge",
             "Flipped",
         ],
         [
@@ -157,8 +157,3 @@ def versions(rows: Iterable["Manifest"]) -> Table:
             for row in rows
         ],
     )
-
-
-def amount(weight: float) -> str:
-    """A count in which a tie or a weighted item may be a fraction."""
-    return f"{weight:,.1f}".removesuffix(".0")

@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from calibration.agreement import Causes, Figure
     from calibration.diff import DiffRow
 
-CAUSES = {"conversations": "other conversations", "labels": "changed labels", "judge": "the judge"}
+CAUSES = {"conversations": "added or removed conversations", "labels": "changed labels", "judge": "the judge"}
 
 
 def number(value: float | None, signed: bool = False) -> str:
@@ -32,6 +32,11 @@ def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
+def amount(weight: float) -> str:
+    """A count in which a tie or a weighted item may be a fraction."""
+    return f"{weight:,.1f}".removesuffix(".0")
+
+
 def main_cause(causes: "Causes") -> str:
     return CAUSES[max(CAUSES, key=lambda cause: abs(getattr(causes, cause)))]
 
@@ -44,12 +49,14 @@ def is_clear(change: "Figure") -> bool:
 def change_sentence(row: "DiffRow") -> str:
     if row.change.value is None:
         return f"The change on {row.dimension} cannot be told: {row.change.reason}."
-    who = row.judge if row.judge == row.judge_before else f"{row.judge_before} to {row.judge}"
+    who = f"the agreement of {row.judge} with the experts"
+    if row.judge != row.judge_before:
+        who = f"with {row.judge} in place of {row.judge_before}, agreement with the experts"
     if row.change.value == 0:
-        return f"On {row.dimension}, agreement ({who}) did not move."
+        return f"On {row.dimension}, {who} did not move."
     moved = "rose" if row.change.value > 0 else "fell"
     span = f"from {number(row.before.value)} to {number(row.after.value)}"
-    sentence = f"On {row.dimension}, agreement ({who}) {moved} {span}"
+    sentence = f"On {row.dimension}, {who} {moved} {span}"
     if not is_clear(row.change):
         return f"{sentence}, which could be chance."
     if not row.causes:

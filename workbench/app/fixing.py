@@ -6,28 +6,31 @@ from calibration.judges.model import ModelJudge
 from calibration.reanchoring.anchors import picked_anchors
 from calibration.reanchoring.applying import apply_proposal
 from calibration.reanchoring.candidates import reads_rubric
-from calibration.reanchoring.halves import Halves, split
+from calibration.reanchoring.halves import Halves
 from calibration.reanchoring.proposals import Proposal, last_proposal, standing_of
 from calibration.reanchoring.quoting import Ceiling, quote_fix, quote_tuning
 from calibration.reanchoring.reanchor import apply_tuning, reanchor, tune
+from calibration.reanchoring.review.rulings import note_judge_seen
 from labeling.folder import Folder
 from labeling.people import Person
 from workbench import words
-from workbench.app.agreement import widgets
-from workbench.app.picking import pick_row, show_item
+from workbench.app import view, widgets
+from workbench.app.agreement import figures
+from workbench.app.picking import item_cells, pick_row, show_answer, show_item
 from workbench.app.progress import progress_bar
 from workbench.app.text import plain
 from workbench.charts.fixes import proof_chart, tuning_chart
-from workbench.fix_words import at_most, candidates, trials
+from workbench.fix_words import at_most, candidates, proof, trials
+from workbench.report.rendering import with_terms
+from workbench.tables import Table
 
 
 def show_fixing(folder: Folder, person: Person, judge: str, dimension: str) -> None:
-    st.markdown("#### The fix")
-    halves, proposal = split(folder, judge, dimension, offline=True), last_proposal(folder, judge, dimension)
+    halves, proposal = figures.halves(folder, judge, dimension), last_proposal(folder, judge, dimension)
     if proposal and not proposal.applied and proposal.standing != standing_of(halves):
         proposal = None
     if proposal:
-        _show_proposal(folder, person, proposal)
+        _show_proposal(folder, person, proposal, halves.dev.current.dimension.target)
     else:
         st.markdown(
             "Fixes are built on one half of the labeled conversations. The best is then tested once on the "
@@ -43,59 +46,52 @@ def show_fixing(folder: Folder, person: Person, judge: str, dimension: str) -> N
             st.rerun()
         _show_cost(ceiling)
     if reads_rubric(halves.judge, dimension):
-        with st.expander("Try your own edit"):
+        with view.fold("edit", "Try your own edit"):
             _show_own_edit(folder, halves)
             _show_cost(ceiling)
-    if isinstance(halves.judge, ModelJudge):
-        with st.expander("Find cheaper or better settings"):
+    if (
+        isinstance(halves.judge, ModelJudge)
+        and (fold := view.fold("tune", "Find cheaper or better settings")).open
+    ):
+        with fold:
             _show_tuning(folder, halves)
 
 
-def _show_proposal(folder: Folder, person: Person, proposal: Proposal) -> None:
+def _show_proposal(folder: Folder, person: Person, proposal: Proposal, target: float) -> None:
     done = " It is applied." if proposal.applied else ""
+    if proposal.accepted and (proposal.after.value or 0) < target:
+        done += f" That is still below the target of {target:g}."
     (st.success if proposal.accepted else st.warning)(plain(proposal.summary + done))
     if proposal.accepted and not proposal.applied and st.button("Apply this fix", type="primary"):
         with progress_bar() as progress:
             apply_proposal(folder, proposal.judge, proposal.dimension, person.name, progress)
         st.rerun()
     if proposal.after.value is not None:
-        widgets.chart(proof_chart(proposal), "proof")
+        widgets.chart(proof_chart(proposal, target), "proof")
+    if proposal.diff and (remap := proposal.candidates[0].edit.remap):
+        moves = ", ".join(f"{old} as {new}" for old, new in remap.items())
+        st.markdown(plain(f"The judge answers as before, and its values count differently: {moves}."))
     if proposal.diff:
-        if remap := proposal.candidates[0].edit.remap:
-            moves = ", ".join(f"{old} as {new}" for old, new in remap.items())
-            st.markdown(plain(f"The judge answers as before, and its values count differently: {moves}."))
-        st.code(proposal.diff, "diff", wrap_lines=True)
-    if moved := [("broken", each) for each in proposal.broken] + [("fixed", each) for each in proposal.fixed]:
+        view.fold("change", "The exact change").code(proposal.diff, "diff", wrap_lines=True)
+    if proposal.fixed or proposal.broken:
         title = f"{words.count(len(proposal.fixed), 'held-out item')} fixed, {len(proposal.broken):,} broken"
-        with st.expander(title):
-            rows = [
-                {
-                    "Outcome": outcome,
-                    "Conversation": each.conversation_id,
-                    "Turn": each.turn or None,
-                    "Experts": " or ".join(each.gold),
-                    "Before": each.before,
-                    "After": each.after,
-                }
-                for outcome, each in moved
-            ]
-            _, item = moved[pick_row(rows, height=240)]
-            show_item(folder, item.conversation_id, [item.turn])
+        if (fold := view.fold("moved", title)).open:
+            with fold:
+                _show_moved(folder, proposal)
     if proposal.candidates:
-        with st.expander("Details"):
-            _show_details(proposal)
+        widgets.details(*proof(proposal), candidates(proposal))
 
 
-def _show_details(proposal: Proposal) -> None:
-    if proposal.p is not None:
-        st.markdown(
-            f"Kappa on the hold-out changed by {words.figure(proposal.change, signed=True)}. The paired "
-            f"one-sided test gives p = {proposal.p:.2g}, and needs {proposal.level:.2g} or less."
-        )
-    st.markdown(
-        f"Ranking on the dev half took {proposal.spent:,} of a budget of {proposal.budget:,} verdicts."
-    )
-    widgets.table(candidates(proposal))
+def _show_moved(folder: Folder, proposal: Proposal) -> None:
+    moved = [("broken", each) for each in proposal.broken] + [("fixed", each) for each in proposal.fixed]
+    rows = [[outcome, *item_cells(each.conversation_id, each.turn)] for outcome, each in moved]
+    _, item = moved[pick_row(Table(["Outcome", "Conversation", "Turn"], rows), height=215)]
+    note_judge_seen(folder, (item.conversation_id, item.turn, proposal.dimension))
+    with st.container(horizontal=True, gap="large"):
+        show_answer("Experts", " or ".join(item.gold))
+        show_answer("The judge before", item.before)
+        show_answer("With the fix", item.after)
+    show_item(folder, item.conversation_id, [item.turn])
 
 
 def _show_own_edit(folder: Folder, halves: Halves) -> None:
@@ -120,7 +116,7 @@ def _show_own_edit(folder: Folder, halves: Halves) -> None:
 def _show_tuning(folder: Folder, halves: Halves) -> None:
     judge, dimension = halves.dev.current.judge, halves.dev.current.dimension.name
     key = f"tuning {judge} {dimension} {halves.dev.current.version.name}"
-    st.markdown("Tries windows, samples and decomposition, and recommends the cheapest that is as good.")
+    st.markdown("Tries other ways of asking the judge, and recommends the cheapest that is as good.")
     if st.button("Measure the settings"):
         with progress_bar() as progress:
             st.session_state[key] = tune(folder, judge, dimension, progress=progress)
@@ -128,7 +124,7 @@ def _show_tuning(folder: Folder, halves: Halves) -> None:
     if tuning := st.session_state.get(key):
         st.info(plain(tuning.summary + (" It is applied." if tuning.applied else "")))
         widgets.chart(tuning_chart(tuning), "tuning")
-        widgets.table(trials(tuning))
+        widgets.blocks(*with_terms([trials(tuning)], level=5))
         if tuning.confirmed and tuning.changed and not tuning.applied:
             st.code(tuning.diff, "diff", wrap_lines=True)
             if st.button("Apply these settings", type="primary"):

@@ -1,7 +1,6 @@
-"""A table of items, and the conversation of the row that was clicked."""
+"""A table of items, and the answers and the conversation of the row that was clicked."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 import streamlit as st
 
@@ -9,27 +8,60 @@ from labeling import store
 from labeling.conversations import digest
 from labeling.folder import Folder
 from labeling.store.conversations import read_conversations
+from workbench import glossary
+from workbench.app import view
 from workbench.app.desk.component import show_conversation
+from workbench.app.text import plain
+from workbench.tables import Table
+
+_ADDRESSED = {
+    "No.": "cluster",
+    "Run": "run",
+    "Conversation": "conversation",
+    "Turn": "turn",
+    "Dimension": "on",
+}
+"""The columns that tell one row from another, and their names in the address."""
 
 
-def pick_row(rows: Sequence[dict[str, Any]], height: int) -> int:
-    """The position of the row that was clicked, or of the first. Columns that no row fills are left out."""
-    columns = [name for name in rows[0] if any(row[name] for row in rows)]
-    picked = st.dataframe(
-        [{name: "" if row[name] is None else str(row[name]) for name in columns} for row in rows],
-        height=min(height, 36 * (len(rows) + 1)),
-        key=f"rows {digest(rows)}",
-        on_select="rerun",
+def pick_row(table: Table, height: int, without: Iterable[str] = ()) -> int:
+    """The position of the row that was clicked or linked to, or of the first. Empty columns are left out."""
+    columns = dict(zip(table.columns, zip(*table.rows, strict=True), strict=True))
+    telling = [name for name in _ADDRESSED if name in columns]
+    names, rows = [_ADDRESSED[name] for name in telling], list(zip(*map(columns.get, telling), strict=True))
+    at, key = view.find(names, rows), f"rows {digest(table.rows)}"
+
+    def clicked() -> None:
+        for row in st.session_state[key].selection.rows:
+            view.ask_next(dict(zip(names, rows[row], strict=True)))
+
+    if st.session_state.get(key, {}).get("selection", {}).get("rows") != [at]:
+        st.session_state[key] = {"selection": {"rows": [at]}}
+    st.dataframe(
+        {name: list(cells) for name, cells in columns.items() if any(cells) and name not in without},
+        height=min(height, 35 * (len(rows) + 1) + 3),
+        column_config={name: st.column_config.Column(help=glossary.TERMS.get(name)) for name in columns},
+        key=key,
+        on_select=clicked,
         selection_mode="single-row-required",
         hide_index=True,
     )
-    return next(iter(picked.selection.rows), 0)
+    return at
 
 
-def show_item(folder: Folder, conversation_id: str, turns: Iterable[int], key: str = "") -> None:
+def item_cells(conversation_id: str, turn: int) -> list[str]:
+    """For the columns Conversation and Turn."""
+    return [conversation_id, str(turn or "")]
+
+
+def show_answer(who: str, value: object, reason: str | None = None) -> None:
+    st.markdown(f"{plain(who)}: **{plain(value)}**" + (f"  \n{plain(reason)}" if reason else ""))
+
+
+def show_item(folder: Folder, conversation_id: str, turns: Iterable[int]) -> None:
     with store.reading(folder) as db:
         found = list(read_conversations(db, [conversation_id]))
     if found:
-        show_conversation(found[0], filter(None, turns), key)
+        show_conversation(found[0], filter(None, turns))
     else:
         st.info("This conversation was removed from the workspace.")

@@ -1,67 +1,71 @@
 """Review's two lists: the disputes to read through, and the rulings to take back."""
 
-from datetime import UTC, datetime
-from typing import Any
+from dataclasses import asdict
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from calibration.reanchoring.anchors import picked_anchors
 from calibration.reanchoring.applying import adopt_picked_anchors
-from calibration.reanchoring.review.queues import Dispute, Queue
+from calibration.reanchoring.review.queues import Queue, View
 from calibration.reanchoring.review.rulings import Decision, decide, note_judge_seen, read_rulings
 from labeling.folder import Folder
 from labeling.people import Person
 from labeling.rubric import Rubric
-from workbench import words
-from workbench.app.picking import pick_row, show_item
+from workbench import findings, words
+from workbench.app import widgets
+from workbench.app.picking import item_cells, pick_row, show_answer, show_item
 from workbench.app.text import plain
+from workbench.tables import Table
 
 
-def show_disputes(folder: Folder, queue: Queue) -> None:
-    if not queue.disputes:
-        return
+def show_disputes(folder: Folder, queue: Queue, wanted: View) -> None:
+    """The list has no column for the judge: a ruling counts as blind until its verdict has been seen."""
     rows = [
-        {
-            "Conversation": each.conversation_id,
-            "Turn": each.turn or None,
-            "Dimension": each.dimension,
-            "Experts": ", ".join(label["value"] for label in each.labels),
-            "Ruling": each.ruling.value if each.ruling else "",
-        }
+        [
+            *item_cells(each.conversation_id, each.turn),
+            each.dimension,
+            ", ".join(label["value"] for label in each.labels),
+            each.ruling.value if each.ruling else "",
+        ]
         for each in queue.disputes
     ]
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        dispute = queue.disputes[pick_row(rows, height=300)]
+        table = Table(["Conversation", "Turn", "Dimension", "Experts", "Ruling"], rows)
+        at = pick_row(table, 250, without=["Dimension"] if wanted.dimension else [])
+        dispute, judging = queue.disputes[at], wanted.queue == "judge"
         if queue.total > len(rows):
             st.caption(f"The worst {len(rows):,} are listed. Narrow the filters to see others.")
-        cited = _show_answers(folder, dispute, asked_for_judge=st.query_params.get("queue") == "judge")
+        if verdicts := dispute.verdicts if judging else []:
+            note_judge_seen(folder, (dispute.conversation_id, dispute.turn, dispute.dimension))
+        for each in verdicts:
+            show_answer(each["judge"], each["value"], each["reason"])
+        for label in dispute.labels:
+            show_answer(label["labeler"], label["value"], label["note"])
+        if dispute.ruling:
+            show_answer(f"Ruled by {dispute.ruling.by}", dispute.ruling.value, dispute.ruling.note)
+        if judging and dispute.held_out:
+            st.caption("This conversation is held out for proving fixes. Do not write guidance from it.")
+        elif not dispute.ruling:
+            query = asdict(wanted) | dict(zip(("conversation", "turn", "on"), rows[at], strict=False))
+            query = {name: value for name, value in query.items() if value}
+            widgets.link("review", "Give your own answer, or send it back", mode="rule", **query)
     with right:
+        cited = (turn for each in verdicts for turn in each["cited"])
         show_item(folder, dispute.conversation_id, [dispute.turn, *cited])
 
 
-def _show_answers(folder: Folder, dispute: Dispute, asked_for_judge: bool) -> list[int]:
-    """Returns the turns that the judges cite."""
-    said = [(label["labeler"], label["value"], label["note"]) for label in dispute.labels]
-    if dispute.ruling:
-        said.append((f"Ruled by {dispute.ruling.by}", dispute.ruling.value, dispute.ruling.note))
-    verdicts = dispute.verdicts if asked_for_judge else []
-    if verdicts:
-        note_judge_seen(folder, (dispute.conversation_id, dispute.turn, dispute.dimension))
-    for name, value, text in [*said, *((each["judge"], each["value"], each["reason"]) for each in verdicts)]:
-        st.markdown(f"{plain(name)}: **{plain(value)}**" + (f"  \n{plain(text)}" if text else ""))
-    if verdicts and dispute.held_out:
-        st.caption("This conversation is held out for proving fixes. Do not write guidance from it.")
-    return [turn for each in verdicts for turn in each["cited"]]
-
-
-def show_rulings(folder: Folder, person: Person, rubric: Rubric, dimension: str, headline: Any) -> None:
+def show_rulings(
+    folder: Folder, person: Person, rubric: Rubric, dimension: str, headline: DeltaGenerator
+) -> None:
     rulings = [(key, each) for key, each in read_rulings(folder, rubric).items() if dimension in ("", key[2])]
     headline.subheader(f"Leads have given {words.count(len(rulings), 'ruling')}.")
     if not rulings:
-        st.info(
-            "Choose a queue above and answer its items. Your rulings enter the next version that you freeze."
+        st.markdown(
+            "A ruling is a lead's final answer on an item. It enters the next version that you freeze."
         )
+        widgets.link("review", "Answer where the experts differ", queue="experts")
         return
     for name in dict.fromkeys(key[2] for key, each in rulings if each.anchor):
         picked = picked_anchors(folder, rubric[name])
@@ -69,19 +73,19 @@ def show_rulings(folder: Folder, person: Person, rubric: Rubric, dimension: str,
             adopt_picked_anchors(folder, name)
             st.rerun()
     rows = [
-        {
-            "Conversation": key[0],
-            "Turn": key[1] or None,
-            "Dimension": key[2],
-            "Ruling": each.value,
-            "By": each.by,
-            "When (UTC)": f"{datetime.fromtimestamp(each.at, UTC):%Y-%m-%d %H:%M}",
-            "Cause": each.cause or "",
-            "Note": each.note,
-        }
+        [
+            *item_cells(*key[:2]),
+            key[2],
+            each.value,
+            each.by,
+            findings.moment(each.at),
+            each.cause or "",
+            each.note,
+        ]
         for key, each in rulings
     ]
-    key, _ = rulings[pick_row(rows, height=240)]
+    columns = ["Conversation", "Turn", "Dimension", "Ruling", "By", "When", "Cause", "Note"]
+    key, _ = rulings[pick_row(Table(columns, rows), height=240)]
     if st.button(plain(f"Take back the ruling on {key[0]}"), key=f"take back {key}"):
         decide(folder, person.name, [Decision(*key, None)])
         st.rerun()

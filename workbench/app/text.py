@@ -26,3 +26,5 @@ def explained() -> Iterator[None]:
         yield
     except WorkbenchError as error:
         st.error(plain(error))
+    except OSError as error:
+        st.error(plain(f"{error.filename or 'Stopped'}: {error.strerror or error}."))

@@ -41,8 +41,12 @@ def addressed(page: str) -> Iterator[None]:
         return
     visit.asked = dict(visit.shown)
     shown = {name: value for name, value in visit.shown.items() if value}
-    if opened and (lost := [name for name in visit.shown if address.get(name) not in (None, shown.get(name))]):
-        st.toast(plain(f"What this link names is not here, so another is shown: {', '.join(lost)}."), duration=12)
+    if opened and (
+        lost := [name for name in visit.shown if address.get(name) not in (None, shown.get(name))]
+    ):
+        st.toast(
+            plain(f"What this link names is not here, so another is shown: {', '.join(lost)}."), duration=12
+        )
     if arrived:
         # Streamlit would add an entry to the history, and Back would then seem to do nothing.
         script = f'<script class="unseen">history.replaceState({{}}, "", "?{urlencode(shown)}")</script>'
@@ -109,14 +113,14 @@ def choose(
     return chosen
 
 
-def fold(name: str, label: str) -> Any:
-    """An expander. Its `open` tells whether its contents are worth working out."""
-    key, opened = f"fold {name}", asked(name) == "open"
-    keep(**{name: "open" * opened})
+def fold(name: str, label: str, value: str = "open") -> Any:
+    """An expander, whose `open` tells whether to fill it. One of a name is open at most."""
+    key, opened = f"fold {digest([name, value])}", asked(name) == value
+    _visit().shown[name] = value if opened else _visit().shown.get(name, "")
     if st.session_state.get(key) != opened:
         st.session_state[key] = opened
     return st.expander(
-        plain(label), key=key, on_change=lambda: ask_next({name: "open" * st.session_state[key]})
+        plain(label), key=key, on_change=lambda: ask_next({name: value * st.session_state[key]})
     )
 
 

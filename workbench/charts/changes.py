@@ -2,21 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
-from itertools import cycle
 
 import plotly.graph_objects as go
 
 from calibration.agreement import Figure
 from calibration.diff import DiffRow
 from workbench import words
-from workbench.charts.agreement import MARGIN, error_bars
-from workbench.palette import BAD, GOOD, NEUTRAL, SERIES
+from workbench.charts.parts import agreement_range, error_bars, finished, line_styles
+from workbench.palette import BAD, GOOD, NEUTRAL
 
 
 def band_chart(series: Mapping[str, Sequence[tuple[object, Figure]]], target: float) -> go.Figure:
     """For each judge, kappa over versions or times, with its interval as a band."""
     chart = go.Figure()
-    for (judge, points), colour in zip(series.items(), cycle(SERIES), strict=False):
+    for (judge, points), line in zip(series.items(), line_styles(), strict=False):
         banded = [(x, each) for x, each in points if each.low is not None]
         edge = [(x, each.high) for x, each in banded] + [(x, each.low) for x, each in reversed(banded)]
         chart.add_scatter(
@@ -24,8 +23,8 @@ def band_chart(series: Mapping[str, Sequence[tuple[object, Figure]]], target: fl
             y=[each.value for _, each in points],
             name=escape(judge),
             mode="lines+markers",
-            line_color=colour,
-            error_y=error_bars([points[0][1]], colour) if len(points) == 1 else None,
+            line=line,
+            error_y=error_bars([points[0][1]], line["color"]) if len(points) == 1 else None,
             hovertext=[words.figure(each) for _, each in points],
             hoverinfo="text+name",
         )
@@ -34,16 +33,15 @@ def band_chart(series: Mapping[str, Sequence[tuple[object, Figure]]], target: fl
             y=[y for _, y in edge],
             mode="none",
             fill="toself",
-            fillcolor=colour,
-            opacity=0.15,
+            fillcolor=line["color"],
+            opacity=0.2,
             hoverinfo="skip",
             showlegend=False,
         )
     chart.add_hline(target, line={"dash": "dot", "color": NEUTRAL}, annotation_text="target")
-    lowest = min([0, *(each.low or each.value or 0 for points in series.values() for _, each in points)])
-    chart.update_yaxes(title="Agreement", range=[lowest, 1.02], fixedrange=True)
-    legend = {"orientation": "h", "y": 1, "yanchor": "bottom"}
-    return chart.update_layout(height=280, margin=MARGIN, showlegend=True, legend=legend)
+    figures = (each for points in series.values() for _, each in points)
+    chart.update_yaxes(title="Agreement", range=agreement_range(figures))
+    return finished(chart, 280, showlegend=True)
 
 
 def waterfall(row: DiffRow, before: str, after: str) -> go.Figure:
@@ -63,7 +61,10 @@ def waterfall(row: DiffRow, before: str, after: str) -> go.Figure:
             connector_line={"color": NEUTRAL, "width": 1},
         )
     )
-    names = [escape(before), *(name.replace(" ", "<br>") for name in words.CAUSES.values()), escape(after)]
-    chart.update_xaxes(tickvals=list(range(5)), ticktext=names, fixedrange=True, zeroline=False)
-    chart.update_yaxes(title="Agreement", fixedrange=True)
-    return chart.update_layout(height=280, margin=MARGIN | {"t": 24})
+    names = [
+        escape(before),
+        *("<br>".join(name.rsplit(" ", 1)) for name in words.CAUSES.values()),
+        escape(after),
+    ]
+    chart.update_xaxes(tickvals=list(range(5)), ticktext=names, tickangle=0, zeroline=False)
+    return finished(chart, 280, yaxis_title="Agreement", margin_t=24)

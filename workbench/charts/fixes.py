@@ -7,11 +7,11 @@ from plotly.subplots import make_subplots
 
 from calibration.reanchoring.proposals import Proposal
 from calibration.reanchoring.tuning import Tuning
-from workbench.charts.agreement import MARGIN, error_bars
-from workbench.palette import GOOD, NEUTRAL, SERIES
+from workbench.charts.parts import agreement_range, error_bars, finished
+from workbench.palette import GOOD, NEUTRAL, UNSURE
 
 
-def proof_chart(proposal: Proposal) -> go.Figure:
+def proof_chart(proposal: Proposal, target: float) -> go.Figure:
     sides = [proposal.after, proposal.before]
     chart = go.Figure(
         go.Scatter(
@@ -25,20 +25,19 @@ def proof_chart(proposal: Proposal) -> go.Figure:
             hoverinfo="skip",
         )
     )
-    lowest = min([0, *(side.low or 0 for side in sides)])
-    chart.update_xaxes(title="Agreement with the experts on the hold-out", range=[lowest, 1], fixedrange=True)
-    chart.update_yaxes(range=[-0.5, 1.8], fixedrange=True)
-    return chart.update_layout(height=170, margin=MARGIN)
+    chart.add_vline(target, line={"dash": "dot", "color": NEUTRAL}, annotation_text="target")
+    chart.update_xaxes(title="Agreement with the experts, on the held-out half", range=agreement_range(sides))
+    return finished(chart, 180, yaxis_range=[-0.5, 2])
 
 
 def tuning_chart(tuning: Tuning) -> go.Figure:
     priced = all(trial.cost for trial in tuning.trials)
     chart = make_subplots(rows=2, cols=1, shared_xaxes=True, row_heights=[0.65, 0.35], vertical_spacing=0.05)
     groups = {
-        ("Recommended", SERIES[1], "star"): [
+        ("Recommended", GOOD, "star"): [
             each for each in tuning.trials if each.settings == tuning.recommended
         ],
-        ("As good, but dearer", GOOD, "circle"): [
+        ("As good, but dearer", UNSURE, "circle"): [
             each for each in tuning.trials if not each.worse and each.settings != tuning.recommended
         ],
         ("Measurably worse", NEUTRAL, "x"): [each for each in tuning.trials if each.worse],
@@ -61,5 +60,4 @@ def tuning_chart(tuning: Tuning) -> go.Figure:
     chart.update_yaxes(title="Agreement", row=1)
     chart.update_yaxes(title="Changes on a rerun", tickformat=".0%", rangemode="tozero", row=2)
     chart.update_xaxes(title="Dollars for 1,000 verdicts" if priced else "Tokens for a verdict", row=2)
-    legend = {"orientation": "h", "y": 1, "yanchor": "bottom"}
-    return chart.update_layout(height=440, margin=MARGIN, legend=legend)
+    return finished(chart, 440)

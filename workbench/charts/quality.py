@@ -1,18 +1,15 @@
-"""Charts of true quality, and of the gate's runs. Plotly reads labels as HTML, so names are escaped."""
+"""Charts of true quality, and of the gate's runs."""
 
 from collections.abc import Sequence
 from html import escape
-from itertools import cycle
 
 import plotly.graph_objects as go
 
 from calibration.production.estimates import EstimateRow
 from calibration.production.gate.history import GateRun
 from workbench import words
-from workbench.charts.agreement import MARGIN, error_bars
-from workbench.palette import GOOD, NEUTRAL, SERIES, UNSURE
-
-_LEGEND = {"orientation": "h", "y": 1, "yanchor": "bottom"}
+from workbench.charts.parts import error_bars, finished, line_styles, named_axis
+from workbench.palette import GOOD, NEUTRAL, UNSURE
 
 
 def quality_chart(rows: Sequence[EstimateRow]) -> go.Figure:
@@ -34,19 +31,9 @@ def quality_chart(rows: Sequence[EstimateRow]) -> go.Figure:
             hovertext=[f"{name}: {words.figure(each)}" for each in figures],
             hoverinfo="text",
         )
-    names = [escape(f"{row_name(row)} (judge {row.status})") for row in rows]
-    chart.update_xaxes(
-        title="Quality, from worst to best", range=[-0.02, 1.02], fixedrange=True, showgrid=True
-    )
-    chart.update_yaxes(
-        tickvals=list(range(len(rows))),
-        ticktext=names,
-        range=[len(rows) - 0.5, -0.5],
-        fixedrange=True,
-        zeroline=False,
-        showgrid=False,
-    )
-    return chart.update_layout(height=110 + 52 * len(rows), margin=MARGIN, legend=_LEGEND)
+    chart.update_xaxes(title="Quality, from worst to best", range=[-0.02, 1.02], showgrid=True)
+    chart.update_yaxes(named_axis([f"{row_name(row)} (judge {row.status})" for row in rows], True))
+    return finished(chart, 110 + 52 * len(rows))
 
 
 def row_name(row: EstimateRow) -> str:
@@ -55,16 +42,16 @@ def row_name(row: EstimateRow) -> str:
 
 def runs_chart(runs: Sequence[GateRun]) -> go.Figure:
     chart, places = go.Figure(), list(range(len(runs)))
-    for name, colour in zip(dict.fromkeys(name for run in runs for name in run.levels), cycle(SERIES)):
+    dimensions = dict.fromkeys(name for run in runs for name in run.levels)
+    for name, line in zip(dimensions, line_styles(), strict=False):
         chart.add_scatter(
             x=places,
             y=[run.levels[name].mean if name in run.levels else None for run in runs],
             name=escape(name),
             mode="lines+markers",
-            marker={"size": 10, "color": colour, "symbol": ["circle" if run.passed else "x" for run in runs]},
+            line=line,
+            marker={"size": 10, "symbol": ["circle" if run.passed else "x" for run in runs]},
             hovertemplate="%{y:.3f}",
         )
-    names = [escape(run.release[:12]) or f"run {at + 1}" for at, run in enumerate(runs)]
-    chart.update_xaxes(tickvals=places, ticktext=names, fixedrange=True)
-    chart.update_yaxes(title="Mean score", fixedrange=True)
-    return chart.update_layout(height=240, margin=MARGIN, legend=_LEGEND, showlegend=True)
+    chart.update_xaxes(named_axis([run.release[:12] or f"run {at + 1}" for at, run in enumerate(runs)]))
+    return finished(chart, 240, yaxis_title="Mean score", showlegend=True)

@@ -34,3 +34,8 @@ def write_report(
     blocks, problems = contents(folder, version, against)
     write_text(path, _FORMATS[path.suffix.lower()](blocks))
     return Report(str(path.resolve()), problems)
+
+
+def report_page(folder: Folder) -> str:
+    """The HTML report on the newest version."""
+    return as_html(contents(folder, None, None)[0])

@@ -4,18 +4,13 @@ from calibration.calibrate import Calibration, summarize
 from calibration.comparing import compare
 from calibration.diff import diff
 from calibration.drift import last_check
+from calibration.figures.details import DetailedRow
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.state import read_section
 from labeling.versions import read_version, version_names
 from workbench import findings, tables, words
 from workbench.report.rendering import Block, Folded, Heading, Intervals
-
-_LEGEND = (
-    "Kappa is agreement with the experts beyond chance: 1 is perfect and 0 is guessing. A judge is trusted "
-    "when its 95% interval lies at or above the target, and failing when it lies below. Caught is the share "
-    "of failures that it flags. Ceiling is one expert's kappa against the others."
-)
 
 
 def contents(folder: Folder, version: str | None, against: str | None) -> tuple[list[Block], list[str]]:
@@ -27,12 +22,14 @@ def contents(folder: Folder, version: str | None, against: str | None) -> tuple[
     frozen = read_version(folder, version or names[-1])
     manifest, result = frozen.manifest, summarize(folder, [frozen.name], compare(folder, [frozen.name]))
     counts = f"{words.count(manifest.conversations, 'conversation')}, {words.count(manifest.labels, 'label')}"
+    rows = findings.worst_first(result.judges)
     blocks: list[Block] = [
         Heading(1, f"Judges against the experts, {frozen.name}"),
+        read_section(folder, "notice", str, ""),
         findings.headline(result.judges) if result.judges else "There is no judge yet.",
         [*map(findings.case_sentence, result.cases), *result.problems],
-        Intervals(result.judges),
-        tables.judges(result.judges),
+        Intervals(rows),
+        tables.judges(rows),
         [findings.weak_slice(part) for part in result.slices if part.weak],
         [findings.rivalry(row) for row in result.rivals if row.better],
         Heading(2, "The experts among themselves"),
@@ -58,27 +55,22 @@ def contents(folder: Folder, version: str | None, against: str | None) -> tuple[
         ]
     blocks += [
         Heading(2, "Details"),
-        *_details(result),
-        " ".join([_LEGEND, *findings.sampling(result.judges)]),
+        *(
+            Folded(f"{row.judge} on {row.dimension}: {row.status}", judge_details(result, row))
+            for row in rows
+        ),
+        *findings.sampling(result.judges),
         f"{frozen.name} ({manifest.hash[:12]}) was frozen on {manifest.frozen_at[:10]}: {counts}.",
     ]
-    blocks.insert(1, read_section(folder, "notice", str, ""))
     return blocks, result.problems
 
 
-def _details(result: Calibration) -> list[Block]:
+def judge_details(result: Calibration, row: DetailedRow) -> list[Block]:
+    slices = [part for part in result.slices if (part.judge, part.dimension) == (row.judge, row.dimension)]
     return [
-        Folded(
-            f"{row.judge} on {row.dimension}: {row.status}",
-            [
-                [findings.standing(row), *findings.particulars(row)],
-                tables.values(row),
-                tables.slices(
-                    part
-                    for part in result.slices
-                    if (part.judge, part.dimension) == (row.judge, row.dimension)
-                ),
-            ],
-        )
-        for row in result.judges
+        [findings.standing(row), *findings.particulars(row)],
+        Heading(5, "Answer by answer") if row.values else "",
+        tables.values(row),
+        Heading(5, "By kind of conversation") if slices else "",
+        tables.slices(slices),
     ]

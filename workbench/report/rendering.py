@@ -84,7 +84,9 @@ def with_terms(blocks: Sequence[Block], level: int) -> list[Block]:
 
 def terms_in(blocks: Iterable[Block]) -> Terms:
     flat = list(_unfolded(blocks))
-    columns = (column for block in flat if isinstance(block, Table) and block.rows for column in block.columns)
+    columns = (
+        column for block in flat if isinstance(block, Table) and block.rows for column in block.columns
+    )
     return glossary.explain(columns, (block for block in flat if isinstance(block, str)))
 
 

@@ -1,1 +1,1 @@
-"""The parts of the Overview and Versions pages."""
+"""The parts of the Overview, Versions and Re-anchor pages."""

@@ -10,28 +10,29 @@ from calibration.drift.schedule import schedule
 from labeling.folder import Folder
 from labeling.people import Person
 from workbench import findings, judge_words, tables
-from workbench.app.agreement import widgets
+from workbench.app import widgets
 from workbench.app.progress import progress_bar
 from workbench.app.text import plain
+from workbench.glossary import AGREEMENT
 
 
 def show_drift(folder: Folder, person: Person) -> None:
     st.markdown("#### Drift")
     last, plan = last_check(folder), schedule(folder)
+    st.caption("A check has the judges score the labeled conversations again, to see whether they got worse.")
     if last is None:
-        st.markdown("No check has run yet. A check scores the labeled conversations again, and compares.")
+        st.markdown("No check has run yet.")
     else:
         st.markdown(plain(f"Last checked on {findings.moment(last.at)}. {findings.check_sentence(last)}"))
         widgets.lines(last.problems)
     for key, alarm in read_alarms(folder).items():
-        if alarm.cause != "below_target":
-            with st.container(border=True):
-                st.markdown(plain(alarm.detail))
-                if st.button(
-                    "Accept as baseline", key=f"accept {key}", help="Later checks compare with today."
-                ):
-                    accept_baseline(folder, *key, by=person.name)
-                    st.rerun()
+        with st.container(border=True):
+            st.markdown(plain(alarm.detail), help=AGREEMENT)
+            if alarm.cause != "below_target" and st.button(
+                "Accept as baseline", key=f"accept {key}", help="Later checks compare with today."
+            ):
+                accept_baseline(folder, *key, by=person.name)
+                st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
         asking = st.popover("Check now", key="check now", on_change="rerun")
         choices = list(dict.fromkeys(["off", "daily", "weekly", plan.check]))
@@ -52,8 +53,7 @@ def show_drift(folder: Folder, person: Person) -> None:
     if plan.next_check:
         st.caption(f"The next one is due on {findings.moment(max(plan.next_check, time.time()))}.")
     if last and last.rows:
-        with st.expander("Details of the last check"):
-            widgets.table(tables.checks(last.rows))
+        widgets.details(tables.checks(last.rows), name="check", label="Details of the last check")
 
 
 def _offer_check(folder: Folder) -> None:

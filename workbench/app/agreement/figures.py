@@ -1,5 +1,7 @@
 """The pages' figures, computed once for each state of the workspace's files. No model is called."""
 
+from contextlib import suppress
+
 import streamlit as st
 
 from calibration.calibrate import Calibration, summarize
@@ -7,41 +9,66 @@ from calibration.comparing import Compared, Comparison, compare
 from calibration.diff import Diff, diff
 from calibration.drift.history import Moment, history
 from calibration.figures.rows import JudgeRow, judge_row
+from calibration.reanchoring.evidence import Pattern, find_patterns
+from calibration.reanchoring.halves import Halves, split
 from labeling.folder import Folder
 from labeling.versions import version_names
 
 
-def stamp(folder: Folder) -> tuple[tuple[str, int], ...]:
+def stamp(folder: Folder) -> list[tuple[str, int]]:
     """Changes with the versions, the runs and each file at the workspace's top, such as a judge's code."""
-    paths = [*folder.root.glob("*.*"), *folder.versions.glob("*/*"), *folder.runs.glob("*")]
-    return tuple((str(path), path.stat().st_ctime_ns) for path in sorted(paths) if path.name[0] != ".")
-
-
-def _key(folder: Folder) -> object:
-    return str(folder.root), stamp(folder)
+    changes = []
+    for path in sorted([*folder.root.glob("[!.]*.*"), *folder.versions.glob("*/*"), *folder.runs.glob("*")]):
+        # An editor's or another command's file may be gone already.
+        with suppress(FileNotFoundError):
+            changes.append((str(path), path.stat().st_ctime_ns))
+    return changes
 
 
 _kept = st.cache_resource(
-    max_entries=4, ttl=600, show_spinner="Working out the figures…", hash_funcs={Folder: _key}
+    max_entries=4,
+    ttl=600,
+    show_spinner="Working out the figures…",
+    hash_funcs={Folder: lambda at: str(stamp(at))},
 )
 
 
 @_kept
-def newest(folder: Folder) -> tuple[Compared, Calibration]:
-    versions = version_names(folder)[-1:]
-    compared = compare(folder, versions)
-    return compared, summarize(folder, versions, compared)
+def compared(folder: Folder) -> Compared:
+    """On the newest version."""
+    return compare(folder, version_names(folder)[-1:])
 
 
 @_kept
-def over_versions(folder: Folder) -> list[JudgeRow]:
-    return [judge_row(row) for name in version_names(folder) for row in compare(folder, [name]).comparisons]
+def newest(folder: Folder) -> Calibration:
+    return summarize(folder, version_names(folder)[-1:], compared(folder))
+
+
+def comparison(folder: Folder, row: JudgeRow) -> Comparison:
+    key = row.judge, row.dimension
+    return next(each for each in compared(folder).comparisons if (each.judge, each.dimension.name) == key)
+
+
+def patterns(folder: Folder, row: JudgeRow) -> list[Pattern]:
+    """Not kept, since they also count the causes that leads give under Review."""
+    return find_patterns(folder, comparison(folder, row))
+
+
+@_kept
+def halves(folder: Folder, judge: str, dimension: str) -> Halves:
+    return split(folder, judge, dimension, offline=True)
+
+
+@_kept
+def over_versions(folder: Folder, dimension: str) -> list[JudgeRow]:
+    each_version = (compare(folder, [name], dimension=dimension) for name in version_names(folder))
+    return [judge_row(row) for version in each_version for row in version.comparisons]
 
 
 @_kept
 def over_time(folder: Folder, dimension: str) -> dict[str, list[Moment]]:
-    rows: list[Comparison] = [row for row in newest(folder)[0].comparisons if row.dimension.name == dimension]
-    return {row.judge: history(folder, row) for row in rows}
+    rows = compared(folder).comparisons
+    return {row.judge: history(folder, row) for row in rows if row.dimension.name == dimension}
 
 
 @_kept

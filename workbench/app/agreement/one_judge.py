@@ -1,72 +1,92 @@
 """One judge on one dimension: how it errs, where it is weak, and the conversations behind that."""
 
+import pyarrow.compute as pc
 import streamlit as st
 
 from calibration.calibrate import Calibration
 from calibration.comparing import Comparison
 from calibration.figures.details import DetailedRow
 from calibration.figures.slices import SliceRow, slice_misses
+from calibration.reanchoring.review.rulings import note_judge_seen
 from labeling.folder import Folder
 from workbench import findings, tables, words
-from workbench.app.agreement import widgets
-from workbench.app.picking import pick_row, show_item
+from workbench.app import view, widgets
+from workbench.app.agreement import figures
+from workbench.app.picking import item_cells, pick_row, show_answer, show_item
 from workbench.app.shell import go_to
 from workbench.app.text import plain
 from workbench.charts.agreement import confusion_chart
+from workbench.report.contents import judge_details
+from workbench.report.rendering import Heading
 
 
-def show_judge(folder: Folder, report: Calibration, row: DetailedRow, comparison: Comparison) -> None:
-    key = row.judge, row.dimension
-    where = {"judge": row.judge, "dimension": row.dimension, "version": row.version}
-    slices = [part for part in report.slices if (part.judge, part.dimension) == key]
+def show_judge(folder: Folder, report: Calibration, row: DetailedRow) -> None:
+    key, comparison = (row.judge, row.dimension), figures.comparison(folder, row)
     told, drawn = st.columns([3, 2], gap="large")
     with told:
         st.caption(plain(comparison.dimension.question))
         matches = f" It matches them exactly on {words.share(row.percent)} of {words.count(row.n, 'item')}."
         st.markdown(
-            f"**{row.status.capitalize()}.** " + plain(findings.standing(row) + (matches if row.n else ""))
+            f"**{row.status.capitalize()}.** " + plain(findings.standing(row) + matches * bool(row.n))
         )
-        rivals = (
-            each
+        # The weak slices follow below, each with its conversations.
+        sentences = [each.sentence for each in figures.patterns(folder, row) if each.kind != "slice"]
+        sentences += [
+            findings.rivalry(each)
             for each in report.rivals
             if each.dimension == row.dimension and row.judge in (each.first, each.second)
-        )
-        widgets.lines([*filter(None, [findings.catching(row)]), *map(findings.rivalry, rivals)])
-        widgets.link(
-            "review", "Read where it differs from the experts", queue="judge", mode="browse", **where
-        )
+        ]
+        widgets.lines([*filter(None, [findings.catching(row)]), *sentences])
+        link_disagreements(row.version, *key)
         widgets.link("review", "Read where the experts differ", queue="experts", dimension=row.dimension)
     with drawn:
-        show_confusion(row, where)
-    for part in (part for part in slices if part.weak):
+        show_confusion(row)
+    for part in (part for part in report.slices if part.weak and (part.judge, part.dimension) == key):
         label = f"It is weaker where {part.key} is {part.value}: it matches on {words.share(part.percent)}."
-        if (
-            opened := st.expander(plain(label), key=f"weak {key} {part.key} {part.value}", on_change="rerun")
-        ).open:
-            with opened:
+        if (fold := view.fold("slice", label, f"{part.key}:{part.value}")).open:
+            with fold:
                 _show_misses(folder, comparison, part)
-    with st.expander("Details"):
-        widgets.table(tables.judges([row]))
-        widgets.lines([*findings.particulars(row), *findings.sampling([row])])
-        widgets.table(tables.values(row))
-        widgets.table(tables.experts(each for each in report.experts if each.dimension == row.dimension))
-        widgets.table(tables.slices(slices))
+    widgets.details(
+        Heading(5, "The judge against the experts"),
+        tables.judges([row]),
+        *judge_details(report, row),
+        Heading(5, "The experts among themselves"),
+        tables.experts(each for each in report.experts if each.dimension == row.dimension),
+        *findings.sampling([row]),
+    )
 
 
-def show_confusion(row: DetailedRow, where: dict[str, str]) -> None:
-    """A click on a cell opens its items under Review, with `where` as the filters."""
-    key = f"confusion {row.judge, row.dimension}"
-    if row.confusion and row.n and (cell := widgets.clicked(confusion_chart(row), key)):
+def link_disagreements(version: str, judge: str, dimension: str) -> None:
+    where = {"version": version, "judge": judge, "dimension": dimension}
+    widgets.link("review", "Read where it differs from the experts", queue="judge", mode="browse", **where)
+
+
+def show_confusion(row: DetailedRow) -> None:
+    if not (row.confusion and row.n):
+        return
+    if cell := widgets.clicked(confusion_chart(row), f"confusion {row.judge, row.dimension}"):
         gold, verdict = (row.values[int(cell[axis])].value for axis in "yx")
+        where = {"version": row.version, "judge": row.judge, "dimension": row.dimension}
         go_to("review", queue="judge", gold=gold, verdict=verdict, **where)
+    parts = any(cell % 1 for line in row.confusion for cell in line)
+    st.caption(
+        "They agree from top left to bottom right. Click a cell to read its items."
+        + " An item counts in part where the experts were tied, or where it stands for others." * parts
+    )
 
 
 def _show_misses(folder: Folder, comparison: Comparison, part: SliceRow) -> None:
     if not (misses := slice_misses(comparison, part.key, part.value)):
         return
-    listed, read = st.columns([1, 3])
+    listed, read = st.columns([2, 3], gap="medium")
     with listed:
-        rows = [{"Conversation": key, "Turn": turn or None} for key, turn in misses]
-        key, turn = misses[pick_row(rows, height=480)]
+        rows = [item_cells(*miss) for miss in misses]
+        key, turn = misses[pick_row(tables.Table(["Conversation", "Turn"], rows), height=300)]
+        items = comparison.gold.items
+        here = pc.and_(pc.equal(items["conversation_id"], key), pc.equal(items["turn"], turn))
+        (verdict,) = comparison.verdicts.filter(here).to_pylist()
+        note_judge_seen(folder, (key, turn, part.dimension))
+        show_answer("Experts", " or ".join(comparison.gold.values(pc.index(here, True).as_py())))
+        show_answer(part.judge, verdict["value"], verdict["reason"])
     with read:
-        show_item(folder, key, [turn], f"miss {part.key} {part.value}")
+        show_item(folder, key, [turn])

@@ -11,7 +11,7 @@ from labeling.folder import Folder
 from labeling.versions import version_names
 from labeling.versions.freezing import unfrozen_answers
 from workbench import findings, words
-from workbench.app.agreement import widgets
+from workbench.app import widgets
 from workbench.app.agreement.figures import stamp
 from workbench.app.text import plain
 
@@ -21,7 +21,7 @@ def show_review(folder: Folder) -> None:
     due = schedule(folder).next_review or 0
     late = due <= time.time()
     when = f"{'**was due**' if late else 'is due'} on {findings.day(due)}"
-    st.markdown(f"The review of the rubric and the hold-out {when}.")
+    st.markdown(f"The review of the questions and the labeled conversations {when}.")
     st.caption("Do the questions still ask what matters, and do the labeled conversations look like today's?")
     if st.button("Mark as reviewed", type="primary" if late else "secondary"):
         schedule(folder, reviewed=True)

@@ -3,81 +3,94 @@
 import streamlit as st
 
 from calibration.calibrate import Calibration
-from calibration.comparing import Compared
 from labeling.folder import Folder
 from labeling.people import Person
 from labeling.versions import version_names
 from labeling.versions.resuming import resume
 from workbench import findings, tables
-from workbench.app.agreement import figures, widgets
+from workbench.app import view, widgets
+from workbench.app.agreement import figures
 from workbench.app.agreement.drift import show_drift
 from workbench.app.agreement.one_judge import show_judge
 from workbench.app.agreement.upkeep import show_backup, show_review
-from workbench.app.text import plain
+from workbench.app.text import explained, plain
 from workbench.charts.agreement import trust_chart
+from workbench.glossary import AGREEMENT
+from workbench.report import report_page
+
+_FIRST_STEPS = {
+    "Data": "Bring in conversations",
+    "Rubric": "Write the questions",
+    "Team": "Invite experts to answer them",
+    "Judges": "Add a judge, and measure it against their answers",
+}
 
 
 def show(folder: Folder, person: Person) -> None:
     if not version_names(folder):
         st.subheader("Nothing is measured yet.")
-        st.markdown("Bring in conversations, have experts label them, then freeze a version and add a judge.")
-        widgets.link("setup", "Import conversations", section="Data")
-        widgets.link("label", "Label")
-        widgets.link("setup", "Freeze a version and add a judge", section="Judges")
+        st.markdown("This page will say which judges you can trust. It takes four steps:")
+        for step, (section, label) in enumerate(_FIRST_STEPS.items(), 1):
+            widgets.link("setup", f"{step}. {label}", section=section)
         return
-    resume(folder)
-    compared, report = figures.newest(folder)
-    if report.judges:
-        _show_judges(folder, compared, report)
-    else:
-        st.subheader(f"{report.versions[-1]} is frozen, but there is no judge to measure yet.")
-        widgets.link("setup", "Add a judge", section="Judges")
-        widgets.table(tables.experts(report.experts))
+    with explained():
+        resume(folder)
+        report = figures.newest(folder)
+        if report.judges:
+            _show_judges(folder, report)
+        else:
+            st.subheader(f"{report.versions[-1]} is frozen, but there is no judge to measure yet.")
+            widgets.link("setup", "Add a judge", section="Judges")
+            widgets.details(tables.experts(report.experts), label="How well the experts agree")
     st.divider()
-    drift, review, backup = st.columns([2, 1, 1], gap="large")
-    with drift:
+    with explained():
         show_drift(folder, person)
-    with review:
-        show_review(folder)
-    with backup:
-        show_backup(folder)
+    st.divider()
+    for column, show_part in zip(st.columns(2, gap="large"), (show_review, show_backup), strict=True):
+        with column, explained():
+            show_part(folder)
 
 
-def _show_judges(folder: Folder, compared: Compared, report: Calibration) -> None:
-    st.subheader(findings.headline(report.judges))
-    rows = sorted(report.judges, key=lambda row: ["failing", "unproven", "trusted"].index(row.status))
-    drawn, needs = st.columns([3, 2], gap="large")
-    with drawn:
-        point = widgets.clicked(trust_chart(rows), "trust")
-        st.caption(
-            f"On {report.versions[-1]}. Each line spans the likely range. Click a point to look closer."
-        )
+def _show_judges(folder: Folder, report: Calibration) -> None:
+    st.subheader(plain(findings.headline(report.judges)))
+    rows = findings.worst_first(report.judges)
+    drawn, needs = st.columns([2, 1], gap="large")
     with needs:
         _show_needs(report)
+    with drawn:
+        if point := widgets.clicked(trust_chart(rows), "trust"):
+            view.ask(judge=rows[int(point["y"])].judge, dimension=rows[int(point["y"])].dimension)
+        st.caption(
+            f"On {report.versions[-1]}. {AGREEMENT} A judge is trusted when its whole line, the likely "
+            "range, reaches the target. A ring shows how well one expert agrees with the others."
+        )
     st.divider()
-    keys = [(row.judge, row.dimension) for row in rows]
-    key = st.selectbox(
-        "Look closer at", keys, min(int(point["y"]), len(keys) - 1) if point else 0, " on ".join, width=440
-    )
-    comparison = next(each for each in compared.comparisons if (each.judge, each.dimension.name) == key)
-    show_judge(folder, report, rows[keys.index(key)], comparison)
+    keyed = {(row.judge, row.dimension): row for row in rows}
+    with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
+        key = view.choose(
+            ("judge", "dimension"), "Look closer at", {k: " on ".join(k) for k in keyed}, width=440
+        )
+        st.download_button(
+            "Download the report", lambda: report_page(folder), "report.html", "text/html", on_click="ignore"
+        )
+    show_judge(folder, report, keyed[key])
 
 
 def _show_needs(report: Calibration) -> None:
     st.markdown("#### What needs you")
-    gaps = {(row.judge, row.dimension): (row.kappa.value or 0) - row.target for row in report.judges}
-    cases = sorted(report.cases, key=lambda case: gaps[case.judge, case.dimension])
+    order = [(row.judge, row.dimension) for row in findings.worst_first(report.judges)]
+    cases = sorted(report.cases, key=lambda case: order.index((case.judge, case.dimension)))
     strays = findings.out_of_line(report)
     for case in cases:
-        with st.container(border=True, gap=None):
+        with st.container(border=True, gap="xsmall"):
             st.markdown(plain(findings.case_sentence(case)))
             widgets.link("reanchor", "Re-anchor it", judge=case.judge, dimension=case.dimension)
     if report.problems:
-        with st.container(border=True, gap=None):
+        with st.container(border=True, gap="xsmall"):
             st.markdown("Not every item of this version has been scored.")
             widgets.link("setup", "Score them", section="Judges")
     if strays:
-        with st.container(border=True):
+        with st.container(border=True, gap="xsmall"):
             widgets.lines(strays)
             widgets.link("review", "Read where the experts differ", queue="experts")
     if not (cases or report.problems or strays):

@@ -1,14 +1,18 @@
 """Production: how good is the assistant really, and how does it fail?"""
 
 from importlib import import_module
-from types import ModuleType
 
+import sqlalchemy as sa
 import streamlit as st
 
+from calibration.simulation.stored import any_saved
+from labeling import store
 from labeling.folder import Folder
 from labeling.people import Person
+from labeling.store import schema
+from workbench.app import view, widgets
 
-SECTIONS: dict[str, str] = {
+SECTIONS = {
     "quality": "True quality",
     "live": "Live traffic",
     "failures": "Failures",
@@ -16,30 +20,42 @@ SECTIONS: dict[str, str] = {
     "regression": "Regression sets",
     "simulations": "Simulations",
 }
-"""Each file under `app/production/` with its title. It has `has_data(folder)` and `show(folder, person)`."""
+"""Each file under `app/production/`, with its title."""
 
 
 def listed(folder: Folder) -> bool:
-    """Asked on every page, so each section answers from one quick look, before its heavy imports."""
-    return any(_section(name).has_data(folder) for name in SECTIONS)
+    return bool(_sections(folder))
 
 
 def show(folder: Folder, person: Person) -> None:
-    names = [name for name in SECTIONS if _section(name).has_data(folder)]
-    if not names:
-        st.info("Nothing has been scored yet. An engineer starts this page with `workbench score`.")
+    if not (sections := _sections(folder)):
+        st.subheader("No real traffic has been scored yet.")
+        st.markdown(
+            "Once a judge can be trusted, an engineer has it score conversations that nobody labeled, with "
+            "`workbench score`. This page then says how good the assistant really is, and how it fails."
+        )
+        widgets.link("overview", "See which judges can be trusted")
         return
-    asked = st.query_params.get("section")
-    chosen = st.segmented_control(
-        "Section",
-        names,
-        default=asked if asked in names else names[0],
-        format_func=SECTIONS.__getitem__,
-        required=True,
-        label_visibility="collapsed",
-    )
-    _section(chosen).show(folder, person)
+    style = {"required": True, "label_visibility": "collapsed"}
+    name = view.choose("section", "Section", sections, None, st.segmented_control, **style)
+    import_module(f"workbench.app.production.{name}").show(folder, person)
 
 
-def _section(name: str) -> ModuleType:
-    return import_module(f"workbench.app.production.{name}")
+def _sections(folder: Folder) -> dict[str, str]:
+    """Those that have something to show. It is asked on every page, so it takes only quick looks."""
+    scores, traffic = schema.scores, schema.traffic
+    simulated = sa.exists().where(traffic.c.conversation_id == scores.c.conversation_id, traffic.c.simulated)
+    tables = schema.chores, schema.readings, schema.clusters, schema.regressions
+    with store.reading(folder) as db:
+        scored, waiting, read, clustered, drafted = db.execute(
+            sa.select(sa.select(scores).where(~simulated).exists(), *(sa.select(t).exists() for t in tables))
+        ).one()
+    filled = {
+        "quality": scored,
+        "live": waiting or read,
+        "failures": scored or clustered,
+        "gate": (folder.reports / "gate.json").exists(),
+        "regression": scored or drafted or (folder.root / "data" / "sets").exists(),
+        "simulations": any_saved(folder),
+    }
+    return {name: title for name, title in SECTIONS.items() if filled[name]}

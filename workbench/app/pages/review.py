@@ -1,6 +1,6 @@
 """Review: where do experts, or experts and judge, disagree, and who is right?"""
 
-from dataclasses import asdict, fields, replace
+from dataclasses import replace
 
 import msgspec
 import streamlit as st
@@ -16,91 +16,100 @@ from labeling.rubric import Rubric, load_rubric
 from labeling.versions import version_names
 from labeling.versions.resuming import resume
 from workbench import words
+from workbench.app import view, widgets
 from workbench.app.desk import cards
 from workbench.app.desk.component import mount_desk
+from workbench.app.picking import item_cells
 from workbench.app.review_lists import show_disputes, show_rulings
 from workbench.app.text import plain
 
 _QUEUES = {"experts": "Experts who differ", "judge": "Judges against the experts", "rulings": "Rulings"}
-_MODES = {"rule": "Rule", "browse": "Browse"}
+_MODES = {"rule": "Answer them", "browse": "Just read"}
 
 
 def show(folder: Folder, person: Person) -> None:
     resume(folder)
     rubric, headline = load_rubric(folder.rubric), st.container()
-    view, browsing = _filters(folder, rubric)
-    if view.queue == "rulings":
-        return show_rulings(folder, person, rubric, view.dimension, headline)
-    queue = review_queue(folder, view, everything=browsing)
-    headline.subheader(plain(_sentence(view, queue, browsing)))
-    if browsing:
-        show_disputes(folder, queue)
-    elif queue.disputes:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        wanted = _filters(folder, rubric)
+        usual = "browse" if wanted.gold else "rule"
+        browsing = wanted.queue != "rulings" and _choose("mode", _MODES, 145, usual) == "browse"
+    if wanted.queue == "rulings":
+        return show_rulings(folder, person, rubric, wanted.dimension, headline)
+    if wanted.queue == "judge" and not version_names(folder):
+        headline.subheader("No judge has been measured yet.")
+        return widgets.link("setup", "Freeze a version and add a judge", section="Judges")
+    queue = view.once(review_queue, folder, wanted, True) if browsing else review_queue(folder, wanted)
+    headline.subheader(plain(_sentence(wanted, queue, browsing)))
+    if not queue.disputes:
+        _show_way_on(wanted, queue)
+    elif browsing:
+        show_disputes(folder, queue, wanted)
+    else:
+        keys = [[*item_cells(each.conversation_id, each.turn), each.dimension] for each in queue.disputes]
         mount_desk(
             "review",
             folder,
             person,
             disputes=msgspec.to_builtins(queue.disputes),
+            start=view.find(("conversation", "turn", "on"), keys),
             dimensions=cards.dimensions(rubric, anchor_conversations(folder, rubric)),
-            judging=view.queue == "judge",
+            judging=wanted.queue == "judge",
             waiting=queue.waiting,
         )
-    elif view.queue == "experts":
-        st.info("Items appear here when two experts answer differently, or one is unsure.")
-    else:
-        st.info(
-            "Items appear here when a judge differs from the experts. Add and calibrate judges under Set-up."
-        )
 
 
-def _filters(folder: Folder, rubric: Rubric) -> tuple[View, bool]:
-    """They live in the address, so that a link opens the same view."""
-    asked = View(**{each.name: st.query_params.get(each.name, "") for each in fields(View)})
-    mode = st.query_params.get("mode", "browse" if asked.gold else "rule")
-
-    def choose(label: str, options: dict[str, str], chosen: str, width: int) -> str:
-        index = list(options).index(chosen) if chosen in options else 0
-        return st.selectbox(
-            label, options, index, options.__getitem__, key=label, label_visibility="collapsed", width=width
-        )
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        queue = choose("Queue", _QUEUES, asked.queue, 240)
-        dimensions = {"": "All dimensions"} | {name: name for name in rubric.dimensions}
-        view = View(queue, choose("Dimension", dimensions, asked.dimension, 180))
-        if queue != "rulings":
-            newest = "Newest version" if queue == "judge" else "Today's labels"
-            versions = {"": newest} | {name: name for name in version_names(folder)}
-            view = replace(view, version=choose("Version", versions, asked.version, 160))
-        if queue == "judge":
-            names = [*load_judges(folder, rubric), *imported_judges(list_runs(folder))]
-            view = replace(
-                view,
-                judge=choose("Judge", {"": "All judges"} | {name: name for name in names}, asked.judge, 160),
-            )
-            if asked.gold and asked.verdict and view.dimension == asked.dimension != "":
-                cell = plain(f"Experts {asked.gold}, judge {asked.verdict}")
-                if st.checkbox(cell, True):
-                    view = replace(view, gold=asked.gold, verdict=asked.verdict)
-        if queue != "rulings":
-            mode = choose("Mode", _MODES, mode, 110)
-    address = {name: value for name, value in asdict(view).items() if value} | {"mode": mode}
-    if address != st.query_params.to_dict():
-        st.query_params.from_dict(address)
-    return view, mode == "browse"
+def _choose(name: str, options: dict[str, str], width: int, default: str | None = None) -> str:
+    return view.choose(name, name.capitalize(), options, default, label_visibility="collapsed", width=width)
 
 
-def _sentence(view: View, queue: Queue, browsing: bool) -> str:
-    items = words.count(queue.total, "item")
-    if view.queue == "experts":
+def _filters(folder: Folder, rubric: Rubric) -> View:
+    def narrow(name: str, every: str, options: list[str]) -> str:
+        return _choose(name, {"": every} | {each: each for each in options}, 160)
+
+    wanted = View(_choose("queue", _QUEUES, 230), narrow("dimension", "All dimensions", [*rubric.dimensions]))
+    if wanted.queue == "rulings":
+        return wanted
+    if wanted.queue == "experts":
+        return replace(wanted, version=narrow("version", "Today's labels", version_names(folder)))
+    version = narrow("version", "Newest version", version_names(folder))
+    judge = narrow("judge", "All judges", [*load_judges(folder, rubric), *imported_judges(list_runs(folder))])
+    wanted, gold, verdict = (
+        replace(wanted, version=version, judge=judge),
+        view.asked("gold"),
+        view.asked("verdict"),
+    )
+    in_matrix = wanted.dimension and {gold, verdict} <= set(rubric[wanted.dimension].values)
+    if not (in_matrix and st.checkbox(plain(f"Experts {gold}, judge {verdict}"), True)):
+        gold = verdict = ""
+    view.keep(gold=gold, verdict=verdict)
+    return replace(wanted, gold=gold, verdict=verdict)
+
+
+def _sentence(wanted: View, queue: Queue, browsing: bool) -> str:
+    items, judge = words.count(queue.total, "item") if queue.total else "no item", wanted.judge or "a judge"
+    if wanted.queue == "experts":
         found = f"The experts differ or are unsure on {items}."
-    elif view.gold:
-        found = f"On {items} the experts say {view.gold} and {view.judge or 'a judge'} says {view.verdict}."
+    elif wanted.gold:
+        found = f"On {items} the experts say {wanted.gold} and {judge} says {wanted.verdict}."
+        found += f" On {queue.tied:,} of them the experts are tied, so those count in part." * bool(
+            queue.tied
+        )
     else:
-        found = f"{view.judge or 'A judge'} differs from the experts on {items}."
-    if view.gold and queue.tied:
-        found += f" On {queue.tied:,} of them the experts are tied, so those count in part."
+        found = f"{wanted.judge or 'A judge'} differs from the experts on {items}."
     if browsing or not queue.total:
         return found
     held = f", and {queue.held_out:,} are held out for proving fixes" if queue.held_out else ""
-    return f"{found} {queue.waiting:,} {'waits' if queue.waiting == 1 else 'wait'} for you{held}."
+    waiting = "All" if queue.waiting == queue.total > 1 else f"{queue.waiting:,}"
+    return f"{found} {waiting} {'waits' if queue.waiting == 1 else 'wait'} for you{held}."
+
+
+def _show_way_on(wanted: View, queue: Queue) -> None:
+    if queue.total:
+        st.markdown(f"Nothing is left to answer. Choose “{_MODES['browse']}” above to see them.")
+    elif wanted.queue == "experts":
+        st.markdown("Items appear here when two experts answer differently, or one is unsure.")
+        widgets.link("setup", "See how the labeling is going", section="Progress")
+    else:
+        st.markdown("Items appear here when a judge differs from the experts.")
+        widgets.link("setup", "Add or calibrate judges", section="Judges")

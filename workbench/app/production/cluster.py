@@ -13,8 +13,9 @@ from labeling.folder import Folder
 from labeling.people import Person
 from labeling.rubric import load_rubric
 from workbench import failure_words, monitor_words, tickets
-from workbench.app.agreement import widgets
+from workbench.app import view, widgets
 from workbench.app.desk.component import show_conversation
+from workbench.app.picking import show_answer
 from workbench.app.text import explained, plain
 from workbench.charts.traffic import weekly_chart
 
@@ -26,7 +27,8 @@ def show_cluster(folder: Folder, person: Person, cluster: Cluster) -> None:
     with explained():
         _offer(folder, cluster)
     left, right = st.columns([2, 3], gap="medium")
-    key = left.selectbox("Conversation, the most typical first", cluster.conversation_ids[:_LISTED])
+    ids = cluster.conversation_ids[:_LISTED]
+    key = view.choose("conversation", "Conversation, the most typical first", ids, None, left.selectbox)
     if (case := acting.read_case(folder, cluster, key)) is None:
         right.info("This conversation is no longer kept.")
         return
@@ -36,7 +38,7 @@ def show_cluster(folder: Folder, person: Person, cluster: Cluster) -> None:
         if cluster.trend.direction != "unknown":
             widgets.chart(weekly_chart(cluster.trend), "weekly")
     with right:
-        show_conversation(case.conversation, sorted(case.turns), key="failure")
+        show_conversation(case.conversation, sorted(case.turns))
 
 
 def _offer(folder: Folder, cluster: Cluster) -> None:
@@ -57,7 +59,7 @@ def _offer(folder: Folder, cluster: Cluster) -> None:
 def _show_fault(folder: Folder, person: Person, judge: str, key: str, fault: Fault) -> None:
     note_judge_seen(folder, (key, fault.turn, fault.dimension))
     item = f"{fault.dimension}, turn {fault.turn}" if fault.turn else fault.dimension
-    st.markdown(f"{plain(item)}: **{plain(fault.verdict.value)}**  \n{plain(fault.verdict.reason)}")
+    show_answer(item, fault.verdict.value, fault.verdict.reason)
     if in_holdout(key):
         st.caption("This conversation is held out for proving fixes, so it cannot become an anchor.")
         return

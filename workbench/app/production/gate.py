@@ -1,45 +1,36 @@
 """Did the last release pass its gate, and if not, why?"""
 
-from typing import TYPE_CHECKING
-
 import streamlit as st
 
+from calibration.production.gate.evidence import read_evidence
+from calibration.production.gate.history import Series, read_history
+from calibration.production.gate.records import OF_THE_ASSISTANT
+from calibration.production.gate.waivers import DAYS, LONGEST_REASON, list_waivers, waive, withdraw_waiver
+from calibration.production.standings import read_standings
 from labeling.folder import Folder
 from labeling.people import Person
 from workbench import findings, gate_words, words
-from workbench.app.agreement import widgets
+from workbench.app import view, widgets
+from workbench.app.desk.component import show_conversation
+from workbench.app.picking import pick_row
 from workbench.app.text import explained, plain
+from workbench.charts.quality import runs_chart
+from workbench.glossary import explain
+from workbench.report.rendering import TERMS_TITLE
 from workbench.tables import Table
-
-if TYPE_CHECKING:
-    from calibration.production.gate.history import Series
-
-
-def has_data(folder: Folder) -> bool:
-    return (folder.reports / "gate.json").exists()
 
 
 def show(folder: Folder, person: Person) -> None:
-    from calibration.production.gate.history import read_history
-    from calibration.production.standings import read_standings
-    from workbench.charts.quality import runs_chart
-
-    if not (history := read_history(folder)):
+    if not (history := {(each.suite, each.judge): each for each in read_history(folder)}):
+        st.subheader("No gate has run yet.")
         return
-    answer = st.container()
-    series = history[0]
-    if len(history) > 1:
-        names = [f"{each.suite}, judged by {each.judge}" for each in history]
-        series = history[names.index(st.selectbox("Suite", names, width=440))]
+    answer, titles = st.container(), {key: ", judged by ".join(key) for key in history}
+    series = history[view.choose(("suite", "judge"), "Suite", titles, width=440)]
     last = series.runs[-1]
-    outcome = (
-        "passed"
-        if last.passed
-        else f"failed, with {words.count(last.failures, 'shortfall')}"
-        if last.failures
-        else "failed"
+    short = f": {words.count(last.failures, 'score')} fell short" if last.failures else ""
+    answer.subheader(
+        plain(f"The last gate on {series.suite} {'passed' if last.passed else f'failed{short}'}.")
     )
-    answer.subheader(plain(f"The last gate on {series.suite} {outcome}."))
     answer.caption(
         plain(
             f"{words.count(last.conversations, 'conversation')}, judged by {series.judge} "
@@ -47,14 +38,14 @@ def show(folder: Folder, person: Person) -> None:
         )
     )
     widgets.lines(last.problems)
-    table, chart = st.columns([2, 3], gap="large")
+    table, chart = st.columns([2, 3], gap="large") if len(series.runs) > 1 else [st.container()] * 2
     with table, explained():
         standings = read_standings(folder, series.judge)
         rows = [
             [name, words.number(level.mean), words.number(level.baseline), standings[name].status]
             for name, level in last.levels.items()
         ]
-        widgets.table(Table(["Dimension", "Mean", "Baseline", "Judge is"], rows))
+        widgets.blocks(Table(["Dimension", "Mean", "Baseline", "Judge is"], rows))
     if len(series.runs) > 1:
         with chart:
             widgets.chart(runs_chart(series.runs), "gate runs")
@@ -62,24 +53,17 @@ def show(folder: Folder, person: Person) -> None:
     if last.failures:
         _show_failures(folder, person, series)
     _show_waivers(folder)
+    widgets.details(explain(["Score", "Floor", "Mean", "Baseline", "Judge is"]), label=TERMS_TITLE)
 
 
-def _show_failures(folder: Folder, person: Person, series: "Series") -> None:
-    from calibration.production.gate.evidence import read_evidence
-    from calibration.production.gate.records import OF_THE_ASSISTANT
-    from calibration.production.gate.waivers import DAYS, LONGEST_REASON, waive
-    from workbench.app.desk.component import show_conversation
-    from workbench.app.picking import pick_row
-
+def _show_failures(folder: Folder, person: Person, series: Series) -> None:
     if not (evidence := read_evidence(folder, series.suite, series.judge, series.runs[-1].input)):
         st.info("This gate ran elsewhere, or its failures have no conversation. Its own report lists them.")
         return
     listing, reading = st.columns([2, 3], gap="large")
     with listing:
         shown = gate_words.shortfalls(failure for failure, _ in evidence)
-        failure, conversation = evidence[
-            pick_row([dict(zip(shown.columns, row, strict=True)) for row in shown.rows], 300)
-        ]
+        failure, conversation = evidence[pick_row(shown, 285, without=["Why"])]
         st.text(gate_words.why(failure))
         if failure.cause in OF_THE_ASSISTANT:
             with st.form(f"waive {failure.conversation_id} {failure.dimension}"), explained():
@@ -98,11 +82,9 @@ def _show_failures(folder: Folder, person: Person, series: "Series") -> None:
 
 
 def _show_waivers(folder: Folder) -> None:
-    from calibration.production.gate.waivers import list_waivers, withdraw_waiver
-
     if not (waivers := list_waivers(folder).waivers):
         return
-    with st.expander(words.count(len(waivers), "waiver")):
+    with view.fold("waivers", words.count(len(waivers), "waiver")):
         for each in waivers:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(

@@ -1,112 +1,87 @@
 """How good is the assistant really?"""
 
-from typing import TYPE_CHECKING
-
-import sqlalchemy as sa
 import streamlit as st
 
-from labeling import store
+from calibration.production.estimates import Estimate
+from calibration.production.estimating import choices, estimate
+from calibration.production.lowest import lowest
 from labeling.folder import Folder
 from labeling.people import Person
-from labeling.store.schema import scores, traffic
 from workbench import quality_words, words
-from workbench.app.agreement import widgets
+from workbench.app import view, widgets
+from workbench.app.picking import pick_row
+from workbench.app.production.traffic import show_traffic
 from workbench.app.text import plain
-
-if TYPE_CHECKING:
-    from calibration.production.estimates import Estimate
+from workbench.charts.quality import quality_chart, row_name
+from workbench.glossary import TERMS
+from workbench.production_reports import estimate_page
+from workbench.tables import Table
 
 _MOST_DRAWN = 30
 
 
-def has_data(folder: Folder) -> bool:
-    simulated = sa.exists().where(traffic.c.conversation_id == scores.c.conversation_id, traffic.c.simulated)
-    with store.reading(folder) as db:
-        return db.scalar(sa.select(scores.c.judge).where(~simulated).limit(1)) is not None
-
-
 def show(folder: Folder, person: Person) -> None:
-    from calibration.production.estimating import choices, estimate
-    from workbench.production_reports import estimate_page
-
-    judges, keys = choices(folder)
+    judges, keys = view.once(choices, folder)
     if not judges:
-        st.info("The judges that scored these conversations are gone. Run `workbench score` again.")
+        st.subheader("The judges that scored these conversations are gone.")
+        st.markdown("An engineer can score them again, with `workbench score`.")
         return
-    answer = st.container()
+    answer, compare = st.container(), None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        judge = st.selectbox("Judge", judges, width=220)
-        by = st.selectbox("Split by", list(keys), None, placeholder="Nothing", width=220)
-        sides = (
-            st.multiselect("Compare two: old, then new", keys[by], max_selections=2, width=340) if by else []
-        )
-    compare = (by, sides[0], sides[1]) if by and len(sides) == 2 else None
-    result = estimate(folder, judge, None if compare else by, compare, queue=False)
+        judge = view.choose("judge", "Judge", judges, width=200)
+        if by := view.choose("by", "Split by", _optional("Nothing", list(keys)), width=160):
+            old = view.choose("old", "Compare", _optional("Nothing", keys[by]), width=160)
+            others = [value for value in keys[by] if value != old]
+            if old and others:
+                compare = by, old, view.choose("new", "With", others, others[-1], width=160)
+    result = view.once(_estimate, folder, judge, by, compare)
 
     answer.subheader(plain(quality_words.headline(result)))
-    widgets.lines(
-        [
-            *map(quality_words.change_sentence, result.changes),
-            *result.problems,
-            *quality_words.remarks(result),
-        ]
-    )
+    changes = map(quality_words.change_sentence, result.changes)
+    widgets.lines([*changes, *result.problems, *quality_words.remarks(result)])
     if any(each.lacking for each in result.changes) and st.button("Queue these for labeling", type="primary"):
-        queued = estimate(folder, judge, compare=compare).changes
-        most = max(sum(each.queued.values()) for each in queued)
+        most = max(sum(each.queued.values()) for each in estimate(folder, judge, compare=compare).changes)
         st.success(f"The labeling queue holds {words.count(most, 'conversation')} for this comparison.")
     _show_rows(folder, result)
-    with st.expander("Details"):
-        widgets.table(quality_words.changes(result))
-        widgets.table(quality_words.estimates(result))
-        st.caption(quality_words.LEGEND)
-        st.download_button(
-            "Download as one page",
-            estimate_page(folder, result),
-            "quality.html",
-            "text/html",
-            on_click="ignore",
-        )
-
-
-@st.fragment
-def _show_rows(folder: Folder, result: "Estimate") -> None:
-    """By itself, so that a click does not estimate everything again."""
-    from workbench.charts.quality import quality_chart, row_name
-
-    rows = [row for row in result.rows if row.judge_only.value is not None]
-    if not rows:
-        return
-    point = widgets.clicked(
-        quality_chart(rows[:_MOST_DRAWN]), f"quality {result.judge} {result.by} {len(rows)}"
+    widgets.details(quality_words.changes(result), quality_words.estimates(result))
+    st.download_button(
+        "Download as one page",
+        lambda: estimate_page(folder, result),
+        "quality.html",
+        "text/html",
+        on_click="ignore",
     )
+
+
+def _optional(none: str, values: list[str]) -> dict[str, str]:
+    return {"": none} | {value: value for value in values}
+
+
+def _estimate(folder: Folder, judge: str, by: str, compare: tuple[str, str, str] | None) -> Estimate:
+    return estimate(folder, judge, None if compare else by or None, compare, queue=False)
+
+
+def _show_rows(folder: Folder, result: Estimate) -> None:
+    if not (rows := [row for row in result.rows if row.judge_only.value is not None]):
+        return
+    keys = [(row.dimension, row.slice or "") for row in rows]
+    chart = quality_chart(rows[:_MOST_DRAWN])
+    if point := widgets.clicked(chart, f"quality {result.judge} {result.by} {len(rows)}"):
+        view.ask(**dict(zip(("dimension", "slice"), keys[round(point["y"])], strict=True)))
     more = f" Only the first {_MOST_DRAWN} are drawn; Details has all." if len(rows) > _MOST_DRAWN else ""
-    st.caption(f"Each line spans the likely range. Click a point to read the conversations behind it.{more}")
-    row = st.selectbox(
-        "Read the lowest scores of", rows, round(point["y"]) if point else None, row_name, width=440
+    st.caption(
+        f"True quality: {TERMS['True quality']} Each line spans the likely range. "
+        f"Click a point to read the conversations behind it.{more}"
     )
-    if row:
-        _show_lowest(
-            folder, result.judge, row.dimension, (result.by, row.slice) if result.by and row.slice else None
-        )
-
-
-def _show_lowest(folder: Folder, judge: str, dimension: str, where: tuple[str, str] | None) -> None:
-    from calibration.production.lowest import lowest
-    from calibration.production.traffic import read_conversations
-    from workbench.app.desk.component import show_conversation
-    from workbench.app.picking import pick_row
-
-    if not (found := lowest(folder, judge, dimension, where)):
+    titles = {("", ""): "Choose one"} | dict(zip(keys, map(row_name, rows), strict=True))
+    dimension, value = view.choose(("dimension", "slice"), "Read the lowest scores of", titles, width=440)
+    where = (result.by, value) if value else None
+    if not dimension or not (found := view.once(lowest, folder, result.judge, dimension, where)):
         return
-    listing, reading = st.columns([2, 3], gap="large")
+    listing, reading = st.columns([2, 3], gap="medium")
     with listing:
-        rows = [
-            {"Conversation": key, "Score": words.number(each.score), "Reason": each.reason}
-            for key, each in found
-        ]
-        key, grade = found[pick_row(rows, 520)]
-    with reading, store.reading(folder) as db:
+        table = Table(["Conversation", "Score"], [[key, words.number(each.score)] for key, each in found])
+        key, grade = found[pick_row(table, 390)]
         st.text(grade.reason)
-        for conversation in read_conversations(db, [key]):
-            show_conversation(conversation, filter(None, [grade.turn]))
+    with reading:
+        show_traffic(folder, key, [grade.turn])

@@ -9,8 +9,16 @@ import { createTranscript } from "./transcript.js";
 const CAUSES = { J: "judge wrong", L: "label wrong", R: "rubric unclear" };
 const AHEAD = 8;
 
-// `disputes` come worst first. With `judging` they are a judge's disagreements, else the experts'.
-export default function mount(root, { disputes, dimensions, judging, waiting, ...who }) {
+function keepInAddress(item) {
+  const address = new URL(location);
+  if (!item || address.searchParams.get("mode") !== "rule") return;
+  for (const [name, value] of Object.entries({ conversation: item.conversation_id, turn: item.turn, on: item.dimension }))
+    value ? address.searchParams.set(name, value) : address.searchParams.delete(name);
+  history.replaceState({}, "", address);
+}
+
+// `disputes` come worst first, and `start` is the one to open. With `judging` they are a judge's disagreements, else the experts'.
+export default function mount(root, { disputes, start, dimensions, judging, waiting, ...who }) {
   const frame = createFrame(root);
   frame.element.classList.add("review");
   const transcript = createTranscript();
@@ -52,6 +60,7 @@ export default function mount(root, { disputes, dimensions, judging, waiting, ..
     if (card === null) return items.splice(at, 1), show(at);
     item = card ? items[at] : null;
     title.textContent = item ? [item.conversation_id, item.turn && `turn ${item.turn}`, titled(item.dimension)].filter(Boolean).join(" · ") : "";
+    keepInAddress(item);
     tally.textContent = item ? `${(at + 1).toLocaleString("en")} of ${waiting.toLocaleString("en")}` : "";
     fetchAhead();
     if (!items[at]) {
@@ -167,7 +176,11 @@ export default function mount(root, { disputes, dimensions, judging, waiting, ..
 
   fill(frame.head, el("h1", {}, "What is your answer?"), title, tally, action(".quiet.for-keys", "?", "Keys"));
   fill(frame.actions, action(".quiet", "B", "Send back"), action(".quiet", "Z", "Undo"), action(".quiet", "S", "Skip"), action(".primary", "Enter", "Next"));
+  // The sentence and the filters above take more or fewer lines, with the window's width.
+  const fit = new ResizeObserver(() => frame.element.style.setProperty("--above", `${frame.element.getBoundingClientRect().top}px`));
+  for (const each of [document.body, root.getRootNode().host.closest('[data-testid="stVerticalBlock"]')]) fit.observe(each);
+  frame.signal.addEventListener("abort", () => fit.disconnect());
   outbox.ask();
-  show(0);
+  show(start);
   return frame.stop;
 }

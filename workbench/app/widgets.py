@@ -1,0 +1,50 @@
+"""Small pieces that the leads' pages share."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from workbench.app import view
+from workbench.app.text import plain
+from workbench.report.rendering import Block, html_part, with_terms
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+_CONFIG = {"displayModeBar": False}
+
+
+def chart(figure: "go.Figure", key: str) -> None:
+    st.plotly_chart(figure, key=key, config=_CONFIG)
+
+
+def clicked(figure: "go.Figure", key: str) -> dict[str, Any] | None:
+    """Show a chart, and return the point that was clicked just now."""
+
+    def note() -> None:
+        st.session_state[f"clicked {key}"] = next(iter(st.session_state[key].selection.points), None)
+
+    st.plotly_chart(figure, key=key, on_select=note, selection_mode="points", config=_CONFIG)
+    return st.session_state.pop(f"clicked {key}", None)
+
+
+def link(page: str, label: str, **query: str) -> None:
+    st.page_link(st.session_state["pages"][page], label=f":primary[{plain(label)} →]", query_params=query)
+
+
+def lines(sentences: Iterable[str]) -> None:
+    if text := "\n".join(f"- {plain(sentence)}" for sentence in sentences):
+        st.markdown(text)
+
+
+def blocks(*shown: Block) -> None:
+    """Tables as HTML, which a screen reader and the browser's search can read, unlike `st.dataframe`."""
+    st.html(html_part(shown))
+
+
+def details(*shown: Block, name: str = "details", label: str = "Details") -> Any:
+    """Statistics, folded away, with what their words mean. Returns the fold."""
+    with (fold := view.fold(name, label)):
+        blocks(*with_terms(shown, level=5))
+    return fold
