@@ -1,7 +1,8 @@
 """Give the data back. Conversations and labels that are exported import again as they were."""
 
+import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,18 +10,19 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from labeling import store
 from labeling.answers import rows_with
-from labeling.conversations import Conversation, canonical_json
+from labeling.conversations import WHOLE, Conversation, canonical_json
 from labeling.current import current_answers
 from labeling.folder import Folder
 from labeling.formats import message_rows, openai_record
-from labeling.formats.writing import SPREADSHEETS, write_rows
-from labeling.gold import gold_of
+from labeling.formats.writing import BATCH, SPREADSHEETS, in_batches, write_batches, write_rows
+from labeling.gold import Gold, gold_of
 from labeling.queue.weights import reweigh
 from labeling.results import Result
-from labeling.rubric import Rubric, load_rubric
+from labeling.rubric import NOT_APPLICABLE, Rubric, load_rubric
 from labeling.store import schema
 from labeling.store.conversations import read_conversations
 from labeling.versions import read_version
@@ -59,47 +61,51 @@ def export_conversations(folder: Folder, file: File, version: str | None = None)
 def export_labels(folder: Folder, file: File, version: str | None = None) -> Exported:
     """Each labeler's newest answers, in the long form."""
     _, labels, _ = _answers(folder, version, simulated=True)
-    rows = (
-        row | {"time": datetime.fromtimestamp(row["at"], UTC).isoformat()}
-        for batch in labels.sort_by(ANSWER_ORDER).to_batches(10_000)
-        for row in batch.to_pylist()
-    )
-    return export_items(file, _LABELS, rows)
+    moments = pc.unique(labels["at"])
+    times = pa.array([datetime.fromtimestamp(at, UTC).isoformat() for at in moments.to_pylist()], _TEXT)
+    labels = labels.append_column("time", times.take(pc.index_in(labels["at"], moments)))
+    return _export_batches(file, _LABELS, labels.sort_by(ANSWER_ORDER).to_batches(BATCH))
 
 
 def export_gold(folder: Folder, file: File, version: str | None = None) -> Exported:
     """A tie has a row for each value, with its `share` of the item."""
     rubric, labels, rulings = _answers(folder, version)
-
-    def rows() -> Iterator[dict[str, Any]]:
-        for name, dimension in rubric.dimensions.items():
-            own = [rows_with(table, "dimension", name).sort_by(ANSWER_ORDER) for table in (labels, rulings)]
-            if not any(map(len, own)):
-                continue
-            gold = gold_of(dimension, *own)
-            counts = np.bincount(gold.label_item, minlength=len(gold.items)).tolist()
-            for number, item in enumerate(gold.items.to_pylist()):
-                values = gold.values(number)
-                source = "ruling" if gold.ruled[number] else "tie" if len(values) > 1 else "consensus"
-                for value in values:
-                    shown = {
-                        "value": value,
-                        "share": 1 / len(values),
-                        "source": source,
-                        "labels": counts[number],
-                    }
-                    yield item | {"dimension": name} | shown
-
-    return export_items(file, _GOLD, rows())
+    batches = []
+    for name, dimension in rubric.dimensions.items():
+        own = [rows_with(table, "dimension", name).sort_by(ANSWER_ORDER) for table in (labels, rulings)]
+        if any(map(len, own)):
+            batches += _gold_table(gold_of(dimension, *own)).to_batches(BATCH)
+    return _export_batches(file, _GOLD, batches)
 
 
 def export_items(file: File, columns: pa.Schema, rows: Iterable[dict[str, Any]]) -> Exported:
     """Rows about items. That of a whole conversation has an empty turn."""
-    counted = _Counted(rows)
-    names = columns.names
-    shown = ({name: row[name] for name in names} | {"turn": row["turn"] or None} for row in counted)
-    write_rows(Path(file), columns, shown)
-    return Exported(counted.count, str(file))
+    return _export_batches(file, columns, in_batches(rows, columns))
+
+
+def _export_batches(file: File, columns: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Exported:
+    sizes = []
+
+    def shown(batch: pa.RecordBatch) -> pa.RecordBatch:
+        sizes.append(len(batch))
+        turn = pc.if_else(pc.equal(batch["turn"], WHOLE), None, batch["turn"])
+        return pa.record_batch([turn if name == "turn" else batch[name] for name in columns.names], columns)
+
+    write_batches(Path(file), columns, map(shown, batches))
+    return Exported(sum(sizes), str(file))
+
+
+def _gold_table(gold: Gold) -> pa.Table:
+    without = np.flatnonzero(gold.not_applicable)
+    item = np.concatenate([gold.rows.item, without])
+    columns = gold.items.take(item).to_pydict() | {
+        "dimension": [gold.dimension.name] * len(item),
+        "value": [*map(gold.dimension.value, gold.rows.value.tolist()), *[NOT_APPLICABLE] * len(without)],
+        "share": np.concatenate([gold.rows.share, np.ones(len(without))]),
+        "source": np.where(gold.ruled, "ruling", np.where(gold.tied, "tie", "consensus"))[item],
+        "labels": np.bincount(gold.label_item, minlength=len(gold.items))[item],
+    }
+    return pa.table(columns, _GOLD).take(np.argsort(item, kind="stable"))
 
 
 def _answers(
@@ -120,7 +126,8 @@ def _answers(
 
 
 def write_conversations(path: Path, conversations: Iterable[Conversation]) -> Exported:
-    counted = _Counted(conversations)
+    numbers = itertools.count()
+    counted = (each for each, _ in zip(conversations, numbers, strict=False))
     names: Iterable[str] = ("id", "messages", "metadata")
     rows: Iterable[dict[str, Any]] = map(openai_record, counted)
     if path.suffix.lower() in SPREADSHEETS:
@@ -128,14 +135,4 @@ def write_conversations(path: Path, conversations: Iterable[Conversation]) -> Ex
     elif path.suffix.lower() == ".parquet":
         rows = (row | {key: canonical_json(row[key]) for key in ("messages", "metadata")} for row in rows)
     write_rows(path, pa.schema(dict.fromkeys(names, _TEXT)), rows)
-    return Exported(counted.count, str(path))
-
-
-class _Counted:
-    def __init__(self, items: Iterable[Any]) -> None:
-        self._items, self.count = items, 0
-
-    def __iter__(self) -> Iterator[Any]:
-        for item in self._items:
-            self.count += 1
-            yield item
+    return Exported(next(numbers), str(path))

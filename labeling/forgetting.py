@@ -1,26 +1,23 @@
 """Remove conversations for good, as when a customer asks for it."""
 
-import re
 from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, field
 
-import msgspec
 import sqlalchemy as sa
 
 from labeling import store
 from labeling.conversations import digest
 from labeling.errors import InputError
 from labeling.folder import Folder, remove_unfinished
-from labeling.formats.fields import as_name
+from labeling.forgotten import is_forgotten, read_forgotten
 from labeling.redaction import redacted_id
 from labeling.results import Result
 from labeling.rubric import load_rubric
-from labeling.state import changing_section, read_section
+from labeling.state import changing_section
 from labeling.store import schema
 from labeling.store.conversations import in_parts
 from labeling.store.settings import read_setting, write_setting
 
-_ORIGINAL = re.compile(r'"replay_of":("(?:[^"\\]|\\.)*"|-?\d+)')
 _WITH_METADATA = (
     schema.conversations.c["id", "metadata"],
     schema.traffic.c["conversation_id", "metadata"],
@@ -74,18 +71,6 @@ def allow_again(folder: Folder, ids: Sequence[str]) -> Forgotten:
                 raise InputError(f'"{name}" was not forgotten here.')
             hashes.remove(digest(name))
     return Forgotten(list(ids), 0, [], [])
-
-
-def read_forgotten(folder: Folder) -> set[str]:
-    """The hashes of the ids, since `state.yaml` goes into git and an id may say who someone is."""
-    return set(read_section(folder, "forgotten", list[str], []))
-
-
-def is_forgotten(conversation_id: str, metadata: str, gone: Container[str]) -> bool:
-    """A replay repeats the user's words, and so goes with its original. `metadata` is in JSON."""
-    original = _ORIGINAL.search(metadata)
-    names = [conversation_id, *([as_name(msgspec.json.decode(original[1]))] if original else [])]
-    return any(digest(name) in gone for name in names)
 
 
 def purge(folder: Folder) -> None:

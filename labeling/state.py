@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -9,6 +10,7 @@ import msgspec
 from labeling import yaml_files
 from labeling.errors import InputError
 from labeling.folder import Folder
+from labeling.text_files import read_text
 
 FORMAT = 1
 
@@ -44,7 +46,7 @@ def write_section(folder: Folder, name: str, value: Any) -> None:
 
 
 def _sections(folder: Folder) -> dict[str, yaml_files.Node]:
-    sections = yaml_files.read(folder.state).entries() if folder.state.exists() else {}
+    sections = _parsed(read_text(folder.state)) if folder.state.exists() else {}
     # Going on without it would count the conversations that a judge was tuned on, and forget its baseline.
     if not sections and folder.versions.exists():
         raise InputError(
@@ -54,6 +56,12 @@ def _sections(folder: Folder) -> dict[str, yaml_files.Node]:
     if "format" in sections and sections["format"].integer() > FORMAT:
         raise InputError("state.yaml was written by a newer Workbench. Upgrade to open it.")
     return sections
+
+
+@lru_cache(maxsize=4)
+def _parsed(text: str) -> dict[str, yaml_files.Node]:
+    """One command reads many sections, and the parser is slow."""
+    return yaml_files.parse(text, "state.yaml").entries()
 
 
 def _plain(value: Any) -> Any:

@@ -37,8 +37,13 @@ def labels_summary(result: "ImportedLabels", dry_run: bool = False) -> list[str]
 
 
 def scores_summary(result: "ImportedScores", dry_run: bool = False) -> list[str]:
-    outcome = _outcome(result.added, result.unchanged, "score", dry_run)
-    return [outcome, *_ignored(result.ignored_columns), *result.problems]
+    lines = [_outcome(result.added, result.unchanged, "score", dry_run)]
+    if result.not_applicable:
+        lines.append(
+            f"Left out {count(result.not_applicable, 'score')} of n/a, which is an answer only on a "
+            "dimension with `optional: true`."
+        )
+    return [*lines, *_ignored(result.ignored_columns), *result.problems]
 
 
 def draft_summary(draft: "DraftRubric") -> list[str]:

@@ -1,8 +1,8 @@
 """Scores from another tool, kept as a run of a judge that Workbench cannot call."""
 
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +15,7 @@ from labeling.answers import item_keys, rows_with
 from labeling.conversations import digest
 from labeling.errors import InputError
 from labeling.folder import Folder
+from labeling.formats.choices import Choices, ReadOptions
 from labeling.formats.sources import Paths, list_files
 from labeling.imports import read_scores
 from labeling.results import Result
@@ -25,6 +26,8 @@ from labeling.rubric import load_rubric
 class ImportedScores(Result):
     added: int
     unchanged: int
+    not_applicable: int
+    """Scores of n/a on a dimension that is not `optional`, which were left out."""
     ignored_columns: list[str]
     run: str | None
     """None when these very files were imported before."""
@@ -40,20 +43,18 @@ def import_scores(
     paths: Paths,
     judge: str,
     *,
-    ids: Sequence[str] = (),
-    roles: Mapping[str, str] | None = None,
-    fields: Mapping[str, str] | None = None,
-    sheet: str | None = None,
     redact: bool = False,
     dry_run: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> ImportedScores:
+    """Keep another tool's scores as a run of `judge`. The newest score on an item is its current one."""
     if not re.fullmatch(r"\w[\w .+/-]{0,79}", judge):
         raise InputError(f'"{judge}" cannot name a judge. Use letters, digits, spaces and any of "_-.+/".')
     with folder.writing():
         rubric = load_rubric(folder.rubric)
         if judge in load_judges(folder, rubric):
             raise InputError(f"{judge} is a judge in judges.yaml. Import these scores under another name.")
-        scores, ignored = read_scores(folder, paths, ids, roles, fields, sheet, redact)
+        scores, ignored, blanks = read_scores(folder, paths, Choices(**options), redact)
         blank = {name: pa.nulls(len(scores), VERDICTS.field(name).type) for name in VERDICTS.names}
         verdicts = pa.table(blank | {name: scores[name] for name in blank if name in scores.column_names})
         verdicts = verdicts.cast(VERDICTS)
@@ -75,4 +76,4 @@ def import_scores(
         if not dry_run:
             dvc.track(folder)
     problems = dvc.back_up(folder) if run else []
-    return ImportedScores(len(verdicts) - unchanged, unchanged, list(ignored), run, problems)
+    return ImportedScores(len(verdicts) - unchanged, unchanged, blanks, ignored, run, problems)

@@ -61,6 +61,6 @@ def _nothing_found(source: Source, asked: Asked) -> InputError:
     problem = (
         f"{source.name} holds no {kind} on the rubric's dimensions ({listed(names)}), "
         f"only on: {listed(others)}. "
-        f"Say which answers a dimension, or draft dimensions from the file (`workbench import rubric`)."
+        "Say which answers a dimension, or draft a rubric from the file."
     )
     return Undecided(problem, [Question("field", names[0], others, others[-1])])

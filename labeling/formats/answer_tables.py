@@ -36,8 +36,11 @@ def read(records: Iterable[Record], asked: Asked) -> Iterator[Written]:
         where, fields = record
         if (layout := layouts.get(columns := tuple(fields))) is None:
             layout = layouts[columns] = _layout(record, asked, is_first=not layouts)
-        parts: dict[str, Any] = {part: _cell(fields, path) for part, path in layout.parts.items()}
-        name = "-".join([_cell(fields, path) for path in layout.ids])
+        parts: dict[str, Any] = {}
+        for part, path in layout.parts.items():
+            parts[part] = _cell(fields, path)
+        ids = layout.ids
+        name = _cell(fields, ids[0]) if len(ids) == 1 else "-".join([_cell(fields, path) for path in ids])
         if parts.get("value"):
             yield Written(where, name, **parts)
         for column, (dimension, turn), note in layout.answers:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import msgspec
+
 from labeling.formats.choices import Choices
 from labeling.formats.fields import as_name, first, fold, unpacked
 from labeling.formats.times import TIMES
@@ -25,7 +27,7 @@ PARTS = {
 _TURN_IN_NAME = re.compile(r"turn[ _-]?(\d+)[ _:.-]+(.+)|(.+?)[ _:.(-]+turn[ _-]?(\d+)\)?", re.IGNORECASE)
 
 
-class Written(NamedTuple):
+class Written(msgspec.Struct, gc=False):
     """An answer as a file has it, before any check."""
 
     where: str

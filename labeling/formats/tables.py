@@ -57,15 +57,16 @@ def _records(name: str, rows: Iterator[Row], names: set[str]) -> Iterator[Record
         if fold(column) in names and [fold(other) for other in columns].count(fold(column)) > 1:
             raise InputError(f'{name}, row {position + 1}: two columns are named "{column}". Rename one.')
     for number, row in enumerate(chain(top[position + 1 :], rows), position + 2):
-        cells = [cell.strip() for cell in row]
+        cells = list(map(str.strip, row))
         if not any(cells) or cells == header:
             continue
-        if any(cells[len(header) :]):
+        if len(cells) < len(header):
+            cells += [""] * (len(header) - len(cells))
+        elif len(cells) > len(header) and any(cells[len(header) :]):
             raise InputError(
                 f"{name}, row {number}: the row has {len(cells)} cells, but the header has {len(header)}. "
                 "Put text or a decimal comma that holds the separator in double quotes."
             )
-        cells += [""] * (len(header) - len(cells))
         yield Record(f"{name}, row {number}", dict(zip(columns, cells, strict=False)))
 
 

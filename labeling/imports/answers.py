@@ -30,6 +30,11 @@ class Checked(NamedTuple):
     written: Written
 
 
+Item = tuple[str, int, str, str]
+"""The first four fields of `Checked`."""
+ByItem = dict[Item, Checked]
+
+
 def dimension_names(rubric: Rubric) -> dict[str, str]:
     """A form's export has the questions as its headings, so those count as names too."""
     dimensions = rubric.dimensions.values()
@@ -44,7 +49,7 @@ class Checker:
         self._folder = folder
         self._db, self._rubric, self._names = db, rubric, dimension_names(rubric)
         stored = db.execute(sa.select(conversations.c.id, conversations.c.turns, conversations.c.text_hash))
-        self._stored = {name: (turns, text_hash) for name, turns, text_hash in stored}
+        self._stored = {name: (turns, text_hash) for name, turns, text_hash in stored.all()}
         self._value = cache(lambda name, text: rubric[name].parse(text))
 
     def check(self, written: Written, labeler: str) -> Checked:
@@ -96,6 +101,8 @@ class Checker:
 
 
 def _turn(text: str, dimension: Dimension, conversation: str, turns: int, loose: bool) -> int:
+    if not text and dimension.level == "conversation":
+        return WHOLE
     try:
         number = float(text.lower().removeprefix("turn").replace(",", ".") or WHOLE)
     except ValueError:
@@ -117,9 +124,9 @@ def _turn(text: str, dimension: Dimension, conversation: str, turns: int, loose:
     return int(number)
 
 
-def one_for_each_item(answers: Iterator[Checked]) -> list[Checked]:
+def one_for_each_item(answers: Iterator[Checked]) -> ByItem:
     """Where one labeler answered an item twice, the later answer. Without times, that cannot be known."""
-    kept: dict[tuple[object, ...], Checked] = {}
+    kept: ByItem = {}
     for answer in answers:
         earlier = kept.setdefault(answer[:4], answer)
         if earlier is answer:
@@ -145,4 +152,4 @@ def one_for_each_item(answers: Iterator[Checked]) -> list[Checked]:
             )
         elif not earlier.written.note:
             kept[answer[:4]] = answer
-    return list(kept.values())
+    return kept

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Unpack
 
 import sqlalchemy as sa
@@ -12,7 +11,7 @@ from labeling import store
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.formats.answer_files import read_answer_file
-from labeling.formats.answers import Asked
+from labeling.formats.answers import Asked, Written
 from labeling.formats.choices import Choices, Question, ReadOptions, Undecided
 from labeling.formats.identities import checked_name
 from labeling.formats.sources import Paths, Source, open_sources
@@ -60,16 +59,15 @@ def import_labels(
             labels = one_for_each_item(checked)
         if redact:
             hide = Redactor(folder).text
-            labels = [
-                each._replace(written=each.written._replace(note=hide(each.written.note))) for each in labels
-            ]
+            for label in labels.values():
+                label.written.note = hide(label.written.note)
+        count, labelers = len(labels), sorted({label.labeler for label in labels.values()})
         with store.writing(folder) as db:
             new, superseded = news(folder, db, rubric, labels)
             for start in range(0, 0 if dry_run else len(new), _BATCH):
                 progress("Storing", start, len(new))
                 add_answers(db, schema.labels, new[start : start + _BATCH], rubric)
-    labelers = sorted({label.labeler for label in labels})
-    return ImportedLabels(len(new), len(labels) - len(new), superseded, labelers, list(asked.ignored))
+    return ImportedLabels(len(new), count - len(new), superseded, labelers, list(asked.ignored))
 
 
 def _names(db: sa.Connection) -> dict[str, str]:
@@ -78,7 +76,6 @@ def _names(db: sa.Connection) -> dict[str, str]:
     return {name.casefold(): name for column in columns for name in db.scalars(sa.select(column).distinct())}
 
 
-@lru_cache(maxsize=1024)
 def _spelled(name: str) -> str:
     """macOS stores the accents in a file's name apart from their letters."""
     return unicodedata.normalize("NFC", " ".join(name.split()))
@@ -88,19 +85,24 @@ def _checked(
     sources: Iterator[Source], asked: Asked, checker: Checker, names: dict[str, str], given: str | None
 ) -> Iterator[Checked]:
     named_after: dict[str, Source] = {}
+
+    def labeler(written: Written, source: Source) -> str:
+        name = _spelled(written.labeler or given or "")
+        if not name:
+            if written.labeler is not None or not source.stem:
+                problem = f"{written.where}: the labeler is not named. Fill it in, or say who it is."
+                raise Undecided(problem, [Question("labeler", "", [], "NAME")])
+            name = _spelled(source.stem)
+            if (other := named_after.setdefault(name.casefold(), source)) is not source:
+                raise InputError(
+                    f"{other.name} and {source.name} name no labeler, and would both count as {name}. "
+                    "Import each with its own --labeler."
+                )
+        return names.setdefault(name.casefold(), checked_name(name, written.where, "a labeler's name"))
+
     for source in sources:
+        labelers: dict[str | None, str] = {}
         for written in read_answer_file(source, asked):
-            name = _spelled(written.labeler or given or "")
-            if not name:
-                if written.labeler is not None or not source.stem:
-                    problem = f"{written.where}: the labeler is not named. Fill it in, or say who it is."
-                    raise Undecided(problem, [Question("labeler", "", [], "NAME")])
-                name = _spelled(source.stem)
-                if (other := named_after.setdefault(name.casefold(), source)) is not source:
-                    raise InputError(
-                        f"{other.name} and {source.name} name no labeler, and would both count as {name}. "
-                        "Import each with its own --labeler."
-                    )
-            if name.casefold() not in names:
-                names[name.casefold()] = checked_name(name, written.where, "a labeler's name")
-            yield checker.check(written, names[name.casefold()])
+            if written.labeler not in labelers:
+                labelers[written.labeler] = labeler(written, source)
+            yield checker.check(written, labelers[written.labeler])

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from labeling.conversations import Conversation, stored_conversation
 from labeling.errors import InputError
 from labeling.folder import Folder
-from labeling.forgetting import is_forgotten, read_forgotten
+from labeling.forgotten import is_forgotten, read_forgotten
 from labeling.formats.choices import Choices, Question, Undecided
 from labeling.imports.growth import grown
 from labeling.rubric import load_rubric

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import fields, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -16,6 +17,7 @@ from labeling.rubric.dimensions import (
     ScaleKind,
     same_value,
 )
+from labeling.text_files import read_text
 from labeling.yaml_files import Node
 
 MOST_VALUES = 200
@@ -27,14 +29,12 @@ _COLUMNS = ("conversation_id", "turn", "labeler", "dimension", "value", "note")
 
 
 def load_rubric(path: Path) -> Rubric:
-    return _rubric(yaml_files.read(path))
+    return parse_rubric(read_text(path), path.name)
 
 
+@lru_cache(maxsize=8)
 def parse_rubric(text: str, file: str = "rubric.yaml") -> Rubric:
-    return _rubric(yaml_files.parse(text, file))
-
-
-def _rubric(document: Node) -> Rubric:
+    document = yaml_files.parse(text, file)
     section = document.settings(["dimensions"]).get("dimensions")
     if section is None or not section.entries():
         document.fail("a rubric needs `dimensions:` with at least one dimension under it.")

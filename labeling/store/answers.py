@@ -39,16 +39,17 @@ class Answer(NamedTuple):
 def add_answers(db: sa.Connection, table: sa.Table, answers: Iterable[Answer], rubric: Rubric) -> None:
     """Add checked answers to `labels` or `rulings`, as answers to this rubric's wording."""
     hashes = {name: dimension.wording.hash for name, dimension in rubric.dimensions.items()}
+    used = {hashes[name]: dimension.wording for name, dimension in rubric.dimensions.items()}
     now = time.time()
-    rows = [
-        answer._asdict() | {"wording": hashes[answer.dimension], "at": answer.at or now} for answer in answers
-    ]
+    rows = [(*answer[:-2], answer.at or now, answer.cause, hashes[answer.dimension]) for answer in answers]
     if not rows:
         return
-    used = {hashes[name]: dimension.wording for name, dimension in rubric.dimensions.items()}
     for key in used.keys() - set(db.scalars(sa.select(wordings.c.hash))):
         db.execute(wordings.insert().values(hash=key, wording=canonical_json(used[key])))
-    db.execute(table.insert(), rows)
+    # SQLAlchemy's handling of each row's parameters takes as long as the database's work.
+    names, mark = (*Answer._fields, "wording"), "?" if db.dialect.name == "sqlite" else "%s"
+    marks = ", ".join([mark] * len(names))
+    db.exec_driver_sql(f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({marks})", rows)
 
 
 def answer_key(table: sa.Table) -> list[str]:

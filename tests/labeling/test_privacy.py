@@ -7,6 +7,7 @@ import shutil
 from labeling import store
 from labeling.conversations import Conversation
 from labeling.forgetting import allow_again, forget
+from labeling.formats.choices import Choices
 from labeling.imports import import_conversations, import_labels, read_scores
 from labeling.redaction import Redactor
 from labeling.store import schema
@@ -65,7 +66,7 @@ def test_personal_data_never_reaches_the_disk_and_each_value_has_one_placeholder
 def test_a_judges_reasons_can_be_redacted_too(new_workspace, tmp_path):
     add_chats(folder := new_workspace(), [chat("a")])
     path = write_answers(tmp_path / "scores.csv", [("a", "solved", "fail", "", "", f"Gives {EMAIL}")])
-    assert read_scores(folder, path, redact=True)[0]["reason"][0].as_py().startswith("Gives [EMAIL_")
+    assert read_scores(folder, path, Choices(), True).table["reason"][0].as_py().startswith("Gives [EMAIL_")
 
 
 def test_placeholders_differ_between_workspaces_unless_they_share_a_key(new_workspace, tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from labeling.folder import Folder
-from labeling.forgetting import read_forgotten
+from labeling.forgotten import read_forgotten
 from labeling.versions import list_versions
 from labeling.versions.freezing import freeze
 from tests.building import add_chats, add_labels, chat, write_answers, write_jsonl

@@ -12,7 +12,7 @@ from tests.reading import labels, lines, read, refusal, stored
 def test_tau_bench_is_keyed_by_two_fields_and_the_error_proposes_the_second(shared, new_workspace):
     folder, paths = new_workspace(), [shared / "formats/tau-bench-airline.json"]
     assert "--id task_id --id trial" in refusal(import_conversations, folder, paths, ids=["task_id"])
-    done = import_conversations(folder, paths, ["task_id", "trial"])
+    done = import_conversations(folder, paths, ids=["task_id", "trial"])
     assert (done.added, done.messages, done.turns, done.tool_calls) == (200, 5308, 1341, 1164)
     assert sum(each.metadata["reward"] == 1 for each in stored(folder).values()) == 84
 

@@ -4,6 +4,7 @@ import pytest
 
 from calibration.runs.imported import import_scores
 from labeling import store
+from labeling.formats.choices import Choices
 from labeling.imports import import_conversations, import_labels, read_scores
 from labeling.imports.drafts import draft_rubric
 from labeling.rubric import load_rubric, parse_rubric
@@ -164,21 +165,22 @@ def test_scores_keep_their_reasons_and_only_a_new_scoring_is_a_new_run(folder, t
     paths = [
         saved(tmp_path / "gpt.csv", "conversation_id,dimension,score,reason,cost\n007,solved,0,Gave up,1\n")
     ]
-    scores, ignored = read_scores(folder, paths)
-    assert (scores["value"].to_pylist(), scores["reason"].to_pylist(), ignored) == (
-        ["fail"],
-        ["Gave up"],
-        ["cost"],
-    )
+    scores, ignored, _ = read_scores(folder, paths, Choices())
+    assert (scores["value"].to_pylist(), scores["reason"].to_pylist()) == (["fail"], ["Gave up"])
+    assert ignored == ["cost"]
     done = [import_scores(folder, paths, "gpt") for _ in range(2)]
     os.utime(paths[0], (0, 0))
     done.append(import_scores(folder, paths, "gpt"))
     assert [(each.added, bool(each.run)) for each in done] == [(1, True), (0, False), (0, True)]
-    assert "cannot answer" in refusal(read_scores, folder, [saved(paths[0], "id,solved\n007,unsure\n")])
+    assert "cannot answer" in refusal(
+        import_scores, folder, saved(paths[0], "id,solved\n007,unsure\n"), "gpt"
+    )
+    blank = import_scores(folder, saved(paths[0], "id,solved\n007,N/A\n"), "gpt")
+    assert (blank.added, blank.not_applicable, blank.run) == (0, 1, None)
 
 
 def test_suggestions_are_scores_and_never_labels(folder, tmp_path):
-    scores, _ = read_scores(folder, [saved(tmp_path / "argilla.json", FORMS["Argilla"])])
+    scores = read_scores(folder, [saved(tmp_path / "argilla.json", FORMS["Argilla"])], Choices()).table
     assert scores["value"].to_pylist() == ["fail"]
 
 

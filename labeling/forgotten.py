@@ -1,0 +1,24 @@
+"""Which conversations were forgotten. Only hashes are kept, since `state.yaml` goes into git."""
+
+import re
+from collections.abc import Container
+
+import msgspec
+
+from labeling.conversations import digest
+from labeling.folder import Folder
+from labeling.formats.fields import as_name
+from labeling.state import read_section
+
+_ORIGINAL = re.compile(r'"replay_of":("(?:[^"\\]|\\.)*"|-?\d+)')
+
+
+def read_forgotten(folder: Folder) -> set[str]:
+    return set(read_section(folder, "forgotten", list[str], []))
+
+
+def is_forgotten(conversation_id: str, metadata: str, gone: Container[str]) -> bool:
+    """A replay repeats the user's words, and so goes with its original. `metadata` is in JSON."""
+    original = _ORIGINAL.search(metadata)
+    names = [conversation_id, *([as_name(msgspec.json.decode(original[1]))] if original else [])]
+    return any(digest(name) in gone for name in names)
