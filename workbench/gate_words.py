@@ -1,4 +1,4 @@
-"""A gate's result, and a regression set's coverage, in words."""
+"""A gate's result in words."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -8,9 +8,8 @@ from workbench.words import count, number
 
 if TYPE_CHECKING:
     from calibration.production.gate.records import Gate, Shortfall
-    from calibration.production.regression.coverage import Coverage, Member
 
-MOST_SHOWN = 50
+_MOST_SHOWN, _MOST_UNSCORED = 50, 5
 _LONGEST_REASON = 200
 
 
@@ -19,14 +18,24 @@ def headline(result: "Gate") -> str:
     if result.passed:
         waived = f", apart from {count(len(result.waived), 'waived failure')}" if result.waived else ""
         return f"Gate passed: {result.judge} found no score below its floor in {seen}{waived}."
-    failed = len({each.conversation_id for each in result.failures})
-    if result.exit_status == 3:
-        return f"Gate not passed: {result.judge} gave no verdict on {failed:,} of {seen}."
-    return (
-        f"Gate failed: {count(failed, 'conversation')} fell short, of {result.conversations:,} gated."
-        if failed
-        else f"Gate failed, on {seen}."
+    failed, unscored = (
+        len({each.conversation_id for each in result.failures if each.of_the_assistant == own})
+        for own in (True, False)
     )
+    if failed:
+        return f"Gate failed: {count(failed, 'conversation')} fell short, of {result.conversations:,} gated."
+    if result.problems:
+        return f"Gate failed: {result.problems[0]}"
+    if unscored:
+        return f"Gate not passed: {result.judge} gave no verdict on {unscored:,} of {seen}."
+    return f"Gate not passed: its {seen} are only a part of a simulation."
+
+
+def shown(result: "Gate") -> list["Shortfall"]:
+    """The worst failures, a few without a verdict, since those tend to share a cause, and all waived."""
+    failed = [each for each in result.failures if each.of_the_assistant]
+    unscored = [each for each in result.failures if not each.of_the_assistant]
+    return [*failed[:_MOST_SHOWN], *unscored[:_MOST_UNSCORED], *result.waived]
 
 
 def summary(result: "Gate") -> Table:
@@ -36,7 +45,7 @@ def summary(result: "Gate") -> Table:
             [
                 row.dimension,
                 row.passes,
-                f"{row.failures:,}",
+                f"{row.failures:,}" + (f", and {row.unscored:,} unscored" if row.unscored else ""),
                 "unknown" if row.expected_false_failures is None else f"{row.expected_false_failures:,.1f}",
                 number(row.mean),
                 number(row.baseline),
@@ -66,7 +75,7 @@ def shortfalls(rows: Iterable["Shortfall"]) -> Table:
 def cells(result: "Gate") -> Table:
     """Empty where there is only one cell."""
     several = len({(row.persona, row.scenario) for row in result.cells}) > 1
-    rows = sorted(result.cells, key=lambda row: row.mean)[:MOST_SHOWN] if several else []
+    rows = sorted(result.cells, key=lambda row: row.mean)[:_MOST_SHOWN] if several else []
     return Table(
         ["Persona", "Scenario", "Dimension", "Mean", "Below the floor"],
         [
@@ -99,12 +108,18 @@ def why(row: "Shortfall", longest: int | None = None) -> str:
     return " ".join(filter(None, parts))
 
 
+def partial(result: "Gate") -> list[str]:
+    remedy = "" if result.partial_allowed else " Run `simulate` again, or pass --allow-partial."
+    return [f"The input is partial: {each}.{remedy}" for each in result.partial]
+
+
 def remarks(result: "Gate") -> list[str]:
-    lines = [*result.problems, *([f"{result.judge} stopped: {result.stopped}"] if result.stopped else [])]
-    if len(result.failures) > MOST_SHOWN:
-        lines.append(
-            f"Only the worst {MOST_SHOWN} of {len(result.failures):,} failures are listed; --json has all."
-        )
+    lines = [problem for problem in result.problems if problem not in headline(result)]
+    lines += partial(result)
+    if result.stopped:
+        lines.append(f"{result.judge} stopped: {result.stopped}")
+    if more := len(result.failures) + len(result.waived) - len(shown(result)):
+        lines.append(f"The list leaves out {more:,} more; --json has all.")
     if unproven := [row.dimension for row in result.dimensions if row.status == "unproven"]:
         lines.append(
             f"{result.judge} is unproven on {', '.join(unproven)}: labels do not yet show that it is right."
@@ -125,53 +140,7 @@ def remarks(result: "Gate") -> list[str]:
     return lines
 
 
-def set_sentence(result: "Coverage") -> str:
-    waiting = f" {count(len(result.proposed), 'proposal')} for a lead to decide." if result.proposed else ""
-    if result.replays is None:
-        return f"{result.set} holds no conversation yet.{waiting}"
-    version = f" ({result.versions[-1]})" if result.versions and not result.unfrozen else ""
-    mix = f"{result.replays:.0%} replays and {1 - result.replays:.0%} adversarial"
-    return f"{result.set}{version} holds {count(len(result.members), 'conversation')}: {mix}.{waiting}"
+from workbench import regression_words  # noqa: E402
 
-
-def set_remarks(result: "Coverage") -> list[str]:
-    from calibration.production.regression.coverage import REPLAYS
-
-    lines = [f"Not frozen yet: {count(result.unfrozen, 'decision')}."] if result.unfrozen else []
-    if result.replays is None:
-        return lines
-    if not REPLAYS[0] <= result.replays <= REPLAYS[1]:
-        lacking = "replays" if result.replays < REPLAYS[0] else "adversarial conversations"
-        lines.append(f"The aim is {REPLAYS[0]:.0%} to {REPLAYS[1]:.0%} replays, so add more {lacking}.")
-    if untested := [name for name, held in result.dimensions.items() if not held]:
-        lines.append(f"No conversation is meant to test {', '.join(untested)}.")
-    if len(result.cells) > 1:
-        covered = sum(cell.conversations > 0 for cell in result.cells)
-        lines.append(f"It covers {covered} of {len(result.cells)} cells of persona and scenario.")
-    return lines
-
-
-def members(rows: Iterable["Member"]) -> Table:
-    return Table(
-        ["Conversation", "Kind", "Proposed for", "Tests", "Expected end state"],
-        [
-            [
-                row.conversation_id,
-                row.kind,
-                ", ".join(row.reasons),
-                ", ".join(row.dimensions),
-                row.expected_end_state,
-            ]
-            for row in rows
-        ],
-    )
-
-
-def covered_cells(result: "Coverage") -> Table:
-    personas = sorted({cell.persona for cell in result.cells})
-    held = {(cell.scenario, cell.persona): cell.conversations for cell in result.cells}
-    scenarios = sorted({cell.scenario for cell in result.cells})
-    return Table(
-        ["Scenario", *personas],
-        [[one, *(str(held.get((one, who), 0)) for who in personas)] for one in scenarios],
-    )
+set_sentence, set_remarks = regression_words.headline, regression_words.remarks
+covered_cells = regression_words.covered_cells

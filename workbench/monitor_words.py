@@ -38,8 +38,9 @@ def activity(status: "Status") -> str:
     kept = (
         f"{count(status.conversations, 'conversation')} from the last {status.settings.retention_days:g} days"
     )
+    redacted = " Personal data is redacted." * status.settings.redact
     sample = f"Model judges see {status.settings.sample * 100:g}%."
-    return f"The monitor holds {kept}{last}.{waiting(status.waiting)} {sample}"
+    return f"The monitor holds {kept}{last}.{waiting(status.waiting)} {sample}{redacted}"
 
 
 def waiting(amounts: Mapping[str, int]) -> str:

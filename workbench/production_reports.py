@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
-from calibration.production.gate.records import OF_THE_ASSISTANT, Gate
+from calibration.production.gate.records import Gate
 from labeling.errors import InputError
-from labeling.folder import Folder
+from labeling.folder import Folder, check_destination
 from labeling.state import read_section
 from workbench import gate_words, quality_words
 from workbench.report.rendering import Block, Folded, Heading, as_html, as_markdown
@@ -19,11 +19,9 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PAGES = {".html": as_html, ".htm": as_html, ".md": as_markdown}
 
 
-def check_destination(path: Path | None, page: bool = False) -> None:
-    """Before the work, so that a slip in a name does not waste it."""
-    if path and (path.is_dir() or not path.parent.is_dir()):
-        raise InputError(f"{path} cannot be written: name a file in a folder that exists.")
-    if path and page and path.suffix.lower() not in _PAGES:
+def check_page_name(path: Path) -> None:
+    check_destination(path)
+    if path.suffix.lower() not in _PAGES:
         raise InputError(f"{path}: the page's name must end in .html or .md.")
 
 
@@ -37,7 +35,6 @@ def estimate_page(folder: Folder, result: "Estimate", suffix: str = ".html") -> 
         [*result.problems, *quality_words.remarks(result)],
         Heading(2, f"The figures, with the judge {result.judge}"),
         quality_words.estimates(result),
-        quality_words.LEGEND,
     ]
     return _PAGES[suffix.lower()](blocks)
 
@@ -48,7 +45,7 @@ def gate_markdown(result: Gate) -> str:
         Heading(2, gate_words.headline(result)),
         gate_words.summary(result),
         gate_words.remarks(result),
-        gate_words.shortfalls([*result.failures[: gate_words.MOST_SHOWN], *result.waived]),
+        gate_words.shortfalls(gate_words.shown(result)),
         Folded("By persona and scenario, worst first", [cells]) if cells.rows else "",
     ]
     return as_markdown(blocks)
@@ -75,12 +72,14 @@ def gate_junit(result: Gate) -> str:
         " ".join(result.problems),
         remarks,
     )
-    for row in (row for row in result.dimensions if not row.failures):
+    for lack in () if result.partial_allowed else gate_words.partial(result):
+        case("gate", "the whole input", "error", lack)
+    for row in (row for row in result.dimensions if not (row.failures or row.unscored)):
         case(
             row.dimension, "every conversation", None, f"{row.conversations} pass. The judge is {row.status}."
         )
     for each in (*result.failures, *result.waived):
-        outcome = "skipped" if each.waiver else "failure" if each.cause in OF_THE_ASSISTANT else "error"
+        outcome = "skipped" if each.waiver else "failure" if each.of_the_assistant else "error"
         message = f"score {gate_words.exact(each.score)}, floor {gate_words.exact(each.floor)}"
         case(each.dimension, each.conversation_id, outcome, message, gate_words.why(each))
     for name, tag in (

@@ -52,8 +52,8 @@ def notes(result: "Simulation") -> Iterator[str]:
     if result.unjudged:
         yield f"No verdict yet on {result.unjudged:,}. Run: workbench simulations show {result.simulation}"
     if result.missing:
-        why = "The simulator failed on" if result.finished else "The simulation has yet to play"
-        yield f"{why} {count(result.missing, 'run')}. That is not held against the assistant."
+        why = "the simulator failed, or they were forgotten" if result.finished else "it has yet to play them"
+        yield f"It lacks {count(result.missing, 'run')}: {why}. That is not held against the assistant."
     if unmet := sum(cell.faults_unmet for cell in result.cells):
         yield f"In {count(unmet, 'conversation')} a tool was to fail, but the assistant never met that."
 

@@ -9,18 +9,15 @@ from labeling.formats.sources import Paths
 from workbench import gate_words
 
 
-def assert_gate(
-    paths: Paths | str | os.PathLike[str], judge: str, workspace: str | os.PathLike[str] = ".", **options: Any
-) -> Gate:
+def assert_gate(paths: Paths, judge: str, workspace: str | os.PathLike[str] = ".", **options: Any) -> Gate:
     """Fail the test, with each shortfall in its message, unless the gate passes.
 
     It takes the options of `Workspace.gate`. A test changes no file, so the run is not recorded unless asked.
     """
     __tracebackhide__ = True
-    files = [paths] if isinstance(paths, str | os.PathLike) else paths
-    result = gate(Folder.find(workspace), files, judge, **{"record": False, **options})
+    result = gate(Folder.find(workspace), paths, judge, **{"record": False, **options})
     if not result.passed:
-        rows = gate_words.shortfalls(result.failures[: gate_words.MOST_SHOWN]).rows
+        rows = gate_words.shortfalls(gate_words.shown(result)).rows
         lines = ["{}, {}: score {}, floor {}. {}".format(*row) for row in rows]
         raise AssertionError("\n".join([gate_words.headline(result), *lines, *gate_words.remarks(result)]))
     return result

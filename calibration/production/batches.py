@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from calibration.judges import Failure, Scored
 from calibration.models.records import add_usage
-from calibration.production import scores, traffic
+from calibration.production import asking, scores, traffic
 from calibration.production.inputs import in_batches
-from calibration.production.scorers import Judged, Scorer
+from calibration.production.judged import Judged
+from calibration.production.scorers import Scorer
 from calibration.production.traffic import Listed
 from labeling import store
 from labeling.conversations import stored_conversation
@@ -60,8 +61,8 @@ Runner = Callable[[Scorer, Iterator[Job], Progress], Generator[Done, None, None]
 
 def do_job(scorer: Scorer, job: Job, progress: Progress = silent) -> Done:
     """All that a worker does, here or on a cluster."""
-    batch = scorer.complete(
-        [stored_conversation(*each) for each in job.texts], job.known, progress, job.fresh
+    batch = asking.complete(
+        scorer, [stored_conversation(*each) for each in job.texts], job.known, progress, job.fresh
     )
     tally = Tally(scorer.name, usage=batch.usage, problem=batch.stopped, stopped=bool(batch.stopped))
     tally.count(batch.judged)
@@ -69,7 +70,7 @@ def do_job(scorer: Scorer, job: Job, progress: Progress = silent) -> Done:
 
 
 def here(scorer: Scorer, jobs: Iterator[Job], progress: Progress) -> Generator[Done, None, None]:
-    with scorer.ready() as ready:
+    with asking.ready(scorer) as ready:
         for job in jobs:
             yield do_job(ready, job, progress)
 
@@ -106,11 +107,8 @@ def score_listed(
 def _job(scorer: Scorer, listed: list[Listed], fresh: bool, tally: Tally) -> Job:
     """What is complete already goes straight into the tally."""
     with store.reading(scorer.folder) as db:
-        columns = [scores.read_given(db, scorer, name, listed) for name in scorer.dimensions]
         waiting: dict[str, Sequence[Judged]] = {}
-        for each, known in zip(listed, zip(*columns, strict=True), strict=True):
-            if fresh and scorer.judge:
-                known = tuple(one._replace(verdicts=(None,) * len(one.verdicts)) for one in known)
+        for each, known in zip(listed, scores.read_known(db, scorer, listed, fresh), strict=True):
             scored = [isinstance(verdict, Scored) for one in known for verdict in one.verdicts]
             tally.reused += sum(scored)
             if scorer.judge and not all(scored):

@@ -5,6 +5,7 @@ from typing import Literal
 
 from calibration.agreement import Figure, Status
 from calibration.agreement.means import difference
+from calibration.agreement.quality import Quality
 from labeling.results import Result
 
 LABELS_PER_SIDE = 30
@@ -12,19 +13,16 @@ LABELS_PER_SIDE = 30
 
 
 @dataclass(frozen=True)
-class EstimateRow:
-    """Figures run from 0 to 1, with 1 best. A conversation counts by the mean of its turns."""
-
+class _Slice:
     dimension: str
     slice: str | None
     status: Status
     conversations: int
-    judge_only: Figure
-    humans_only: Figure
-    corrected: Figure
-    bias: Figure
-    labels: int
-    labels_saved: int | None
+
+
+@dataclass(frozen=True)
+class EstimateRow(Quality, _Slice):
+    """Figures run from 0 to 1, with 1 best. A conversation counts by the mean of its turns."""
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def estimate(
     scorer = load_scorer(folder, judge, dimensions)
     catch_up(folder)
     with store.reading(folder) as db:
-        listed = [each for each in traffic.list_conversations(db) if not each.simulated]
+        listed = traffic.list_real(db)
         group = samples.drawn_alike(db, listed)
     if not listed:
         raise InputError("There is no real conversation to estimate from. Import some, or `score` a file.")
@@ -92,7 +92,7 @@ def choices(folder: Folder) -> tuple[list[str], dict[str, list[str]]]:
     scorers = load_scorers(folder)
     with store.reading(folder) as db:
         scoring = scoring_judges(db, (each.name for each in scorers))
-        keys = slicing.slicing_keys([each for each in traffic.list_conversations(db) if not each.simulated])
+        keys = slicing.slicing_keys(traffic.list_real(db))
     return [*scoring, *(each.name for each in scorers if not each.judge)], keys
 
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from calibration.judges import Failure, Scored, Verdict
+from calibration.production.judged import by_turn
 from calibration.production.scaling import is_ordered, merit
 from labeling.errors import InputError
 from labeling.folder import Folder
@@ -29,7 +30,6 @@ Settings = Mapping[str, str | float]
 """By dimension, as people type them."""
 
 _SAVED = dict[str, dict[str, str | float]]
-_DEFAULT = "default"
 
 
 class Grade(NamedTuple):
@@ -54,6 +54,11 @@ class Floor:
     """On a nominal scale, the values that score 1."""
     _merits: dict[str, float] = field(default_factory=dict, init=False, repr=False, compare=False)
 
+    @property
+    def measure(self) -> list[object]:
+        """All that turns verdicts into a score. Means compare only while this stays the same."""
+        return [self.by_mean, self.passing, self.dimension.better]
+
     def merit(self, value: str) -> float:
         if value not in self._merits:
             self._merits[value] = (
@@ -65,7 +70,7 @@ class Floor:
         """From the verdict on each turn, or the one on the whole conversation."""
         if not verdicts:
             return Grade(None, reason="The assistant never answers the user.", cause="no_reply")
-        turns = list(enumerate(verdicts, int(self.dimension.level == "turn")))
+        turns = list(by_turn(self.dimension, verdicts))
         scored = [
             (self.merit(each.value), turn, each.reason)
             for turn, each in turns
@@ -114,12 +119,19 @@ def read_floors(
     saved = read_section(folder, "floors", _SAVED, {})
     for name in (*(floors or ()), *(turns or ())):
         rubric[name]
-    typed, counted = {**saved.get("least", {}), **(floors or {})}, {**saved.get("turns", {}), **(turns or {})}
-    typed, found = {name: text for name, text in typed.items() if text != _DEFAULT}, {}
+    settings, found = _merged(saved, floors, turns), {}
     for name, dimension in rubric.dimensions.items():
-        if name in typed or is_ordered(dimension):
-            floor = _typed(dimension, str(typed[name]).strip()) if name in typed else _default(dimension)
-            found[name] = replace(floor, by_mean=_by_mean(dimension, str(counted.get(name, "worst"))))
+        typed, counted = settings["least"].get(name), settings["turns"].get(name, "worst")
+        try:
+            if typed is not None or is_ordered(dimension):
+                floor = _default(dimension) if typed is None else _typed(dimension, typed)
+                found[name] = replace(floor, by_mean=_by_mean(dimension, counted))
+        except InputError as error:
+            if name in (*(floors or ()), *(turns or ())):
+                raise
+            raise InputError(
+                f"{error} It is saved in state.yaml: change it with `workbench floors`."
+            ) from error
     return found
 
 
@@ -129,11 +141,20 @@ def change_floors(folder: Folder, floors: Settings | None = None, turns: Setting
     if floors or turns:
         with changing_section(folder, "floors", _SAVED, {}) as saved:
             read_floors(folder, rubric, floors, turns)
-            for part, given in (("least", floors), ("turns", turns)):
-                merged = {**saved.get(part, {}), **{key: str(text) for key, text in (given or {}).items()}}
-                saved[part] = {key: text for key, text in merged.items() if text != _DEFAULT}
+            saved |= _merged(saved, floors, turns)
     found = read_floors(folder, rubric)
     return Floors([FloorRow(name, each.least, each.by_mean, str(each)) for name, each in found.items()])
+
+
+def _merged(saved: _SAVED, floors: Settings | None, turns: Settings | None) -> dict[str, dict[str, Any]]:
+    return {
+        part: {
+            name: text
+            for name, value in {**saved.get(part, {}), **(given or {})}.items()
+            if (text := str(value).strip()).lower() != "default"
+        }
+        for part, given in (("least", floors), ("turns", turns))
+    }
 
 
 def _default(dimension: Dimension) -> Floor:

@@ -20,9 +20,14 @@ def read_input(
     paths: Paths, choices: Choices, progress: Progress, redactor: Redactor | None = None
 ) -> Iterator[tuple[str, Conversation]]:
     for where, each in read_conversation_files(paths, choices, [], progress):
-        check_size(each, where)
-        each = each if each.id else Conversation(content_id(each), each.messages, each.metadata)
-        yield where, redactor.conversation(each) if redactor else each
+        yield where, admitted(each, where, redactor)
+
+
+def admitted(each: Conversation, where: str, redactor: Redactor | None) -> Conversation:
+    """Within the limits, and with an id."""
+    check_size(each, where)
+    each = each if each.id else Conversation(content_id(each), each.messages, each.metadata)
+    return redactor.conversation(each) if redactor else each
 
 
 def in_batches(values: Iterable[Value], size: int = 1000) -> Iterator[list[Value]]:

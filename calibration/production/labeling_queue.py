@@ -32,7 +32,7 @@ def queue_for_labels(folder: Folder, ids: Sequence[str], reason: str, count: int
     if not 1 <= count <= MOST:
         raise InputError(f"Queue from 1 to {MOST:,} conversations at a time, not {count}.")
     with store.writing(folder) as db:
-        real = {each.id for each in traffic.list_conversations(db, ids) if not each.simulated}
+        real = {each.id for each in traffic.list_real(db, ids)}
         dev = [key for key in ids if key in real and not in_holdout(key)]
         known = {
             key

@@ -20,7 +20,7 @@ def lowest(
     scorer = load_scorer(folder, judge, [dimension])
     floor = Floor(scorer.dimensions[dimension], 0, by_mean=True)
     with store.reading(folder) as db:
-        listed = [each for each in traffic.list_conversations(db) if not each.simulated]
+        listed = traffic.list_real(db)
         if where:
             listed = [
                 each

@@ -13,8 +13,9 @@ from calibration.agreement.quality import Sample
 from calibration.comparing.fixes import read_fixes, tuned_on
 from calibration.judges import Scored
 from calibration.production.cells import value_under
+from calibration.production.judged import Verdicts
 from calibration.production.scaling import merit, scaled
-from calibration.production.scorers import Scorer, Verdicts
+from calibration.production.scorers import Scorer
 from calibration.production.scores import read_scores
 from calibration.production.traffic import Listed
 from labeling.answers import positions
@@ -86,6 +87,5 @@ def _labeled(gold: Gold, listed: Sequence[Listed]) -> tuple[np.ndarray, np.ndarr
     experts = np.divide(total, valued, out=np.full(len(listed), np.nan), where=valued > 0).round(9)
     # A turn's weight includes the turns that it stands for, which the conversation's mean already does.
     items = np.array([max(each.turns, 1) if gold.dimension.level == "turn" else 1 for each in listed])
-    return experts, np.bincount(owner, gold.weight * (gold.has_value | gold.not_applicable), size)[
-        :-1
-    ] / items
+    weight = np.bincount(owner, gold.weight * (gold.has_value | gold.not_applicable), size)[:-1]
+    return experts, weight / items

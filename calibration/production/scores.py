@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from calibration.judges import Failure, Verdict
 from calibration.production.inputs import in_batches
-from calibration.production.scorers import Judged, Scorer, Verdicts, verdict_of
+from calibration.production.judged import Judged, Verdicts, verdict_of
+from calibration.production.scorers import Scorer
 from calibration.production.traffic import Listed
 from labeling.store.schema import scores
 
@@ -51,10 +52,20 @@ def read_scores(
     db: sa.Connection, scorer: Scorer, dimension: str, listed: Sequence[Listed], reasons: bool = True
 ) -> list[Judged]:
     """One for each listed conversation, as the verdicts count today. Leaving out the reasons is faster."""
-    return scorer.counting(read_given(db, scorer, dimension, listed, reasons))
+    return scorer.counting(_read_given(db, scorer, dimension, listed, reasons))
 
 
-def read_given(
+def read_known(
+    db: sa.Connection, scorer: Scorer, listed: Sequence[Listed], fresh: bool
+) -> list[tuple[Judged, ...]]:
+    """For each conversation, on all dimensions, what a scoring can build on."""
+    columns = [_read_given(db, scorer, name, listed) for name in scorer.dimensions]
+    if fresh and scorer.judge:
+        columns = [[each._replace(verdicts=(None,) * len(each.verdicts)) for each in own] for own in columns]
+    return list(zip(*columns, strict=True))
+
+
+def _read_given(
     db: sa.Connection, scorer: Scorer, dimension: str, listed: Sequence[Listed], reasons: bool = True
 ) -> list[Judged]:
     """Before the remap. What production has not scored may still be in the judge's runs."""

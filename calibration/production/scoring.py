@@ -2,27 +2,29 @@
 
 import pickle
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
-from calibration.judges import Item
 from calibration.judges.quoting import DryRun, JudgeQuote, quote_items
 from calibration.models import Quote
 from calibration.models.budget import current_budget
-from calibration.production import traffic
+from calibration.production import asking, scores, traffic
 from calibration.production.batches import Tally, here, score_listed
 from calibration.production.cluster import on_cluster
-from calibration.production.exporting import check_table_name, write_verdicts
+from calibration.production.exporting import write_verdicts
 from calibration.production.inputs import in_batches, read_input
 from calibration.production.scorers import Scorer, load_scorers
 from calibration.production.standings import read_standings
 from labeling import store
+from labeling.conversations import Conversation
 from labeling.errors import InputError
 from labeling.folder import Folder
-from labeling.formats.choices import Choices
+from labeling.formats.choices import Choices, ReadOptions
 from labeling.formats.sources import Paths
+from labeling.formats.writing import check_table_destination
 from labeling.imports.conversations import checked_row, set_aside
 from labeling.imports.transactions import catch_up
 from labeling.redaction import Redactor
@@ -51,16 +53,13 @@ def score(
     judge: str | None = None,
     *,
     dimensions: Sequence[str] = (),
-    ids: Sequence[str] = (),
-    roles: Mapping[str, str] | None = None,
-    fields: Mapping[str, str] | None = None,
-    sheet: str | None = None,
     redact: bool = False,
     replace: bool = False,
     fresh: bool = False,
     cluster: str | None = None,
     out: str | Path | None = None,
     progress: Progress = silent,
+    **options: Unpack[ReadOptions],
 ) -> Scores:
     """The conversations in the files, or all that are stored. Files are checked before any call."""
     scorers = _scorers(folder, judge, dimensions)
@@ -69,15 +68,14 @@ def score(
             "Workers cannot share one budget. Leave out --max-cost, and price it with --dry-run."
         )
     if out:
-        check_table_name(Path(out))
+        check_table_destination(Path(out))
     statuses = {}
     for each in scorers:
         standings = read_standings(folder, each.name)
         statuses[each.name] = {name: str(standings[name].status) for name in each.dimensions}
     with on_cluster(cluster) if cluster else nullcontext(here) as runner:
         catch_up(folder)
-        choices = Choices(ids, roles or {}, fields or {}, sheet)
-        wanted = _keep(folder, paths, choices, redact, replace, progress) if paths else None
+        wanted = _keep(folder, paths, Choices(**options), redact, replace, progress) if paths else None
         with store.reading(folder) as db:
             listed = [each._replace(metadata="") for each in traffic.list_conversations(db, wanted)]
         if not listed and not paths:
@@ -90,22 +88,31 @@ def score(
 
 
 def quote_scoring(
-    folder: Folder, paths: Paths, judge: str | None, dimensions: Sequence[str], choices: Choices, fresh: bool
+    folder: Folder,
+    paths: Paths = (),
+    judge: str | None = None,
+    *,
+    dimensions: Sequence[str] = (),
+    redact: bool = False,
+    fresh: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> DryRun:
     """The calls that `score` would make. Nothing is called or stored."""
     scorers = _scorers(folder, judge, dimensions)
     parts: dict[str, list[JudgeQuote]] = {each.name: [] for each in scorers}
+    redactor = Redactor(folder) if redact else None
     with store.reading(folder) as db:
-        source = (each for _, each in read_input(paths, choices, silent)) if paths else None
-        stored = () if paths else [each.id for each in traffic.list_conversations(db)]
-        for batch in in_batches(source or traffic.read_conversations(db, stored)):
+        if paths:
+            found: Iterator[Conversation] = (
+                each for _, each in read_input(paths, Choices(**options), silent, redactor)
+            )
+        else:
+            found = traffic.read_conversations(db, [each.id for each in traffic.list_conversations(db)])
+        for batch in in_batches(found):
+            listed = [traffic.Listed(one.id, one.text_hash, len(one.turns), False, "", None) for one in batch]
             for each in scorers:
-                items = [
-                    Item(conversation, dimension, turn)
-                    for conversation in batch
-                    for name, dimension in each.dimensions.items()
-                    for turn in each.turns(name, len(conversation.turns))
-                ]
+                known = [one for own in scores.read_known(db, each, listed, fresh) for one in own]
+                items = asking.lacking(each, batch, known)
                 parts[each.name] += quote_items([(each.judge, items)], fresh).judges if each.judge else []
     rows = [
         JudgeQuote(**vars(Quote.total(own)), judge=name, items=sum(part.items for part in own))

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from calibration.production.inputs import in_batches
-from labeling.conversations import Conversation, digest, stored_conversation
+from labeling.conversations import Conversation, stored_conversation
 from labeling.errors import InputError
 from labeling.folder import Folder
-from labeling.forgetting import read_forgotten
+from labeling.forgotten import is_forgotten, read_forgotten
 from labeling.imports.growth import grown
 from labeling.store.conversations import conversation_row, insert_rows
 from labeling.store.schema import conversations, traffic
@@ -39,8 +39,10 @@ def keep(
 
     A conversation may grow. Other text under a known id is refused, or with `replace` takes its place.
     """
-    forgotten = read_forgotten(folder)
-    rows = [(where, row) for where, row in rows if not forgotten or digest(row["id"]) not in forgotten]
+    if forgotten := read_forgotten(folder):
+        rows = [
+            (where, row) for where, row in rows if not is_forgotten(row["id"], row["metadata"], forgotten)
+        ]
     known = {
         row[0]: row[1:] for row in _select(db, ["text_hash", "metadata"], {row["id"] for _, row in rows})
     }
@@ -69,6 +71,10 @@ def keep(
 
 def list_conversations(db: sa.Connection, ids: Collection[str] | None = None) -> list[Listed]:
     return list(map(Listed._make, _select(db, Listed._fields[1:], ids)))
+
+
+def list_real(db: sa.Connection, ids: Collection[str] | None = None) -> list[Listed]:
+    return [each for each in list_conversations(db, ids) if not each.simulated]
 
 
 def read_conversations(db: sa.Connection, ids: Collection[str]) -> Iterator[Conversation]:

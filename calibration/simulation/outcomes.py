@@ -9,6 +9,7 @@ import msgspec
 from calibration.production import scores, traffic
 from calibration.production.batches import Tally, score_listed
 from calibration.production.floors import Floor, Grade, read_floors
+from calibration.production.marks import CRASHED
 from calibration.production.scorers import Scorer, load_scorers
 from calibration.simulation.stored import Saved
 from labeling import store
@@ -62,7 +63,7 @@ class Panel:
 
     def score(self, saved: Saved, progress: Progress) -> list[Tally]:
         """Only what has no verdict yet. A crash has failed already, so none is paid for."""
-        listed = [each for each, metadata in self._listed(saved) if not metadata.get("assistant_crashed")]
+        listed = [each for each, metadata in self._listed(saved) if not metadata.get(CRASHED)]
         return [score_listed(each, listed, progress) for each in self.scorers]
 
     def outcomes(self, saved: Saved) -> list[Outcome]:
@@ -87,7 +88,7 @@ class Panel:
 
 def _outcome(key: str, metadata: dict[str, Any], grades: Sequence[tuple[str, str, Grade]]) -> Outcome:
     known = Outcome(key, metadata["scenario"], metadata["persona"], "passed")
-    if metadata.get("assistant_crashed"):
+    if metadata.get(CRASHED):
         return replace(known, outcome="crashed", crash=metadata["crash"])
     below, lacking = [each for each in grades if each[2].below], [each for each in grades if each[2].cause]
     return replace(

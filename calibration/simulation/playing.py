@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from calibration.models.records import storable
+from calibration.production.marks import CRASHED
 from calibration.simulation.assistants import Answer, Assistant, ModelAssistant, Session
 from calibration.simulation.scenarios import Cell
 from calibration.simulation.tools import Toolbox
@@ -60,7 +61,7 @@ async def play(stage: Stage, cell: Cell, run: int, conversation_id: str) -> Conv
             except Crashed as crash:
                 problem, *before = crash.args
                 messages += before
-                ending = {"ended": "crash", "assistant_crashed": True, "crash": storable(problem[:1000])}
+                ending = {"ended": "crash", CRASHED: True, "crash": storable(problem[:1000])}
                 break
             past.append((move.text, await heard("assistant", reply)))
         if move.done:

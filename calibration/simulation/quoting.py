@@ -1,13 +1,13 @@
 """What a simulation would take at most, found without a call."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 from calibration.models import Model, Request
 from calibration.models.budget import likely_reply, price
 from calibration.models.records import add_costs
 from calibration.simulation.assistants import ModelAssistant
-from calibration.simulation.simulating import File, read_plan
+from calibration.simulation.planning import File, Selection, read_plan
 from calibration.simulation.tools import Toolbox
 from calibration.simulation.users import user_request
 from labeling.conversations import Message
@@ -28,18 +28,11 @@ class SimulationQuote(Result):
 
 
 def quote_simulation(
-    folder: Folder,
-    scenarios: File,
-    runs: int | None = None,
-    *,
-    assistant: str | None = None,
-    only: Sequence[str] = (),
-    personas: Sequence[str] = (),
-    replay: str | None = None,
-    adapt: bool = False,
+    folder: Folder, scenarios: File, runs: int | None = None, **selection: Unpack[Selection]
 ) -> SimulationQuote:
-    plan = read_plan(folder, scenarios, runs, assistant, only, personas, replay, adapt)
-    tested, user, _ = plan.cast
+    """The most calls that `simulate` would make, and about what they would cost."""
+    plan = read_plan(folder, scenarios, runs, **selection)
+    tested, user = plan.assistant, plan.user
     calls: list[tuple[Model, Request]] = []
     for cell in plan.cells:
         scenario = cell.scenario

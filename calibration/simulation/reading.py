@@ -7,6 +7,7 @@ from typing import Any
 
 from calibration.judges.entries import texts
 from calibration.models import MODEL_SETTINGS, Model, read_model
+from calibration.production.marks import CRASHED, PARTIAL
 from calibration.simulation.assistants import Assistant, read_assistant
 from calibration.simulation.scenarios import PERSONAS, Cell, Event, Scenario
 from calibration.simulation.tools import ANY, Fault, read_tools
@@ -27,7 +28,7 @@ _SCENARIO = {
     "expected_end_state": lambda node: "\n".join(lines(node)),
     "max_turns": lambda node: node.integer(1, MOST_TURNS),
     "tools": read_tools,
-    "metadata": mapping,
+    "metadata": lambda node: _metadata(node),
 }
 _OF_THE_USER: tuple[Any, ...] = ("say", "do", "change", "leave")
 _FAULTS: dict[str, tuple[Any, str]] = {
@@ -122,6 +123,13 @@ def _cells(node: Node, personas: dict[str, str]) -> list[Cell]:
         for name in texts(listed) or listed.fail(f"{listed.name} is empty."):
             names.append(spelled.get(name.casefold()) or listed.fail(unknown("persona", name, personas)))
     return [Cell(scenario, name, personas[name]) for name in dict.fromkeys(names or personas)]
+
+
+def _metadata(node: Node) -> dict[str, Any]:
+    for key, each in node.entries().items():
+        if key in (CRASHED, PARTIAL, "crash", "tool_faults", "voice"):
+            each.fail(f"the simulation writes the metadata {key} itself. Choose another name.")
+    return mapping(node)
 
 
 def _events(node: Node, max_turns: int) -> list[Event | Fault]:

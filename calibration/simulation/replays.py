@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from calibration.judges.transcripts import plain, quoted
+from calibration.production.marks import REPLAY_OF
 from calibration.production.regression.sets import Entry, read_set
 from calibration.simulation.scenarios import Cell, Event, Scenario
 from calibration.simulation.tools import Tool
@@ -42,7 +43,7 @@ def _scenario(entry: Entry, adapt: bool) -> Scenario:
         max_turns=len(said) + _SPARE_TURNS * adapt,
         events=tuple(Event(turn, "say", text) for turn, text in enumerate(said[:1] if adapt else said, 1)),
         tools=_recorded_tools(original),
-        metadata={"replay_of": original.id},
+        metadata={REPLAY_OF: original.id},
     )
 
 

@@ -7,15 +7,14 @@ from contextlib import AsyncExitStack
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from calibration.models import Model
 from calibration.models.asking import run_async
 from calibration.models.records import Stopped
 from calibration.production import traffic
-from calibration.simulation.assistants import Assistant
+from calibration.simulation.planning import Plan
 from calibration.simulation.playing import Stage, play
 from calibration.simulation.scenarios import Cell
 from calibration.simulation.troubles import SimulatorFailed
-from calibration.simulation.voice import Voice, open_voice
+from calibration.simulation.voice import open_voice
 from labeling import store
 from labeling.conversations import Conversation
 from labeling.folder import Folder
@@ -23,12 +22,6 @@ from labeling.results import Progress
 from labeling.store.conversations import conversation_row
 
 _SAVE_EVERY = 0.25
-
-
-class Cast(NamedTuple):
-    assistant: Assistant
-    user: Model | None
-    voice: Voice | None
 
 
 class Job(NamedTuple):
@@ -46,7 +39,7 @@ class Played:
     stopped: str | None = None
 
 
-def play_all(folder: Folder, cast: Cast, jobs: Sequence[Job], fresh: bool, progress: Progress) -> Played:
+def play_all(folder: Folder, plan: Plan, jobs: Sequence[Job], fresh: bool, progress: Progress) -> Played:
     from calibration.models.lines import Lines
 
     played, queue, done = Played(), iter(jobs), 0
@@ -69,11 +62,11 @@ def play_all(folder: Folder, cast: Cast, jobs: Sequence[Job], fresh: bool, progr
     async def everything() -> None:
         async with AsyncExitStack() as closing:
             lines = Lines(folder, closing)
-            user = lines.open("user", cast.user, renew=fresh) if cast.user else None
-            hear = open_voice(folder, cast.voice, closing) if cast.voice else None
-            stage = Stage(cast.assistant, cast.assistant.open(lines, closing), user, hear)
+            user = lines.open("user", plan.user, renew=fresh) if plan.user else None
+            hear = open_voice(folder, plan.voice, closing) if plan.voice else None
+            stage = Stage(plan.assistant, plan.assistant.open(lines, closing), user, hear)
             # Enough conversations that neither side idles while the other is slow.
-            places = cast.assistant.concurrency + (cast.user.concurrency if cast.user else 0)
+            places = plan.assistant.concurrency + (plan.user.concurrency if plan.user else 0)
             workers = asyncio.gather(*(work(stage, lines) for _ in range(places)))
             closing.callback(workers.cancel)
             while not workers.done():

@@ -1,39 +1,26 @@
 """`simulate`: play every cell of the grid, write the conversations, and have the judges score them."""
 
 import json
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 from calibration.models.budget import current_budget, spending
 from calibration.production import traffic
+from calibration.production.alone import alone
 from calibration.production.inputs import in_batches
+from calibration.production.marks import marked_partial
 from calibration.simulation import stored
-from calibration.simulation.assistants import ModelAssistant
 from calibration.simulation.outcomes import Panel
-from calibration.simulation.reading import MOST_RUNS, chosen, read_file
-from calibration.simulation.replays import replay_cells
+from calibration.simulation.planning import File, Plan, Selection, read_plan
 from calibration.simulation.reports import Simulation, report
-from calibration.simulation.running import Cast, Job, Played, play_all
-from calibration.simulation.scenarios import Cell
+from calibration.simulation.running import Job, Played, play_all
 from labeling import store
-from labeling.conversations import Conversation, digest
 from labeling.errors import InputError
-from labeling.folder import Folder, replacing
+from labeling.folder import Folder, check_destination, replacing
 from labeling.formats import openai_record
 from labeling.results import Progress, silent
-
-File = str | os.PathLike[str]
-
-MOST_CONVERSATIONS = 100_000
-
-
-@dataclass(frozen=True)
-class Plan:
-    cast: Cast
-    cells: list[Cell]
-    runs: int
 
 
 def simulate(
@@ -42,11 +29,6 @@ def simulate(
     out: File,
     runs: int | None = None,
     *,
-    assistant: str | None = None,
-    only: Sequence[str] = (),
-    personas: Sequence[str] = (),
-    replay: str | None = None,
-    adapt: bool = False,
     name: str | None = None,
     against: str | None = None,
     judge: str | None = None,
@@ -54,28 +36,37 @@ def simulate(
     fresh: bool = False,
     max_cost: float | None = None,
     progress: Progress = silent,
+    **selection: Unpack[Selection],
 ) -> Simulation:
     """A stopped simulation goes on where it was, unless `fresh`. After a finished one, all is played anew."""
-    path = _writable(Path(out), Path(scenarios))
-    plan = read_plan(folder, scenarios, runs, assistant, only, personas, replay, adapt)
+    check_destination(path := Path(out))
+    if (
+        path.suffix.lower() not in (".jsonl", ".ndjson", ".json", "")
+        or path.resolve() == Path(scenarios).resolve()
+    ):
+        raise InputError(f"{path.name}: the conversations are JSON Lines. Name a file that ends in .jsonl.")
+    plan = read_plan(folder, scenarios, runs, **selection)
     panel, other = Panel.load(folder, judge), stored.find_saved(folder, against) if against else None
-    new = _record(plan, name or path.stem, judge)
+    new = plan.record(name or path.stem, judge)
     if other and not (other.finished and set(other.cells) & set(new.cells)):
         raise InputError(f"{other.label} is not finished, or has no cell with the same scenario and user.")
-    with spending(max_cost):
-        if plan.cast.voice and current_budget.get():
+    with spending(max_cost), alone(folder, f'A simulation called "{new.name}"'):
+        if plan.voice and current_budget.get():
             raise InputError("The price of audio is unknown, so no budget can be kept. Leave out --max-cost.")
-        with plan.cast.assistant.ready() as ready:
+        with plan.assistant.ready() as ready:
             saved = stored.begin(folder, new, fresh)
+            # After a kill, a gate must not find the last release's conversations there.
+            if path.is_file():
+                path.resolve().unlink()
             jobs = _waiting(folder, plan, saved)
-            played = play_all(folder, plan.cast._replace(assistant=ready), jobs, fresh, progress)
-        _write(path, _conversations(folder, saved))
+            played = play_all(folder, replace(plan, assistant=ready), jobs, fresh, progress)
+        _write(folder, saved, path)
         result = report(
             panel, replace(saved, finished=not played.stopped), other, score and not played.stopped, progress
         )
-    # Until the judges are through as well, a rerun must not play the conversations again.
-    if result.finished:
-        stored.finish(folder, saved, keep=other)
+        # Until the judges are through as well, a rerun must not play the conversations again.
+        if result.finished:
+            stored.finish(folder, saved, keep=other)
     return replace(
         result,
         usage=played.usage | result.usage,
@@ -83,53 +74,6 @@ def simulate(
         file=str(path),
         resumed=len(plan.cells) * plan.runs - len(jobs),
     )
-
-
-def read_plan(
-    folder: Folder,
-    scenarios: File,
-    runs: int | None,
-    assistant: str | None,
-    only: Sequence[str],
-    personas: Sequence[str],
-    replay: str | None,
-    adapt: bool,
-) -> Plan:
-    file = read_file(folder, Path(scenarios))
-    tested = file.assistant(assistant)
-    if adapt and not replay:
-        raise InputError("--adapt is for a replay. Name the regression set with --replay.")
-    cells = chosen(replay_cells(folder, replay, adapt) if replay else file.cells, only, personas)
-    if not cells:
-        raise InputError(
-            f"{file.name} has no scenarios. `workbench scenarios new` writes some to start from."
-        )
-    if isinstance(tested, ModelAssistant) and not replay:
-        for cell in cells:
-            tested.check(cell.scenario, file.nodes[cell.scenario.name])
-    if not 1 <= (runs := file.runs if runs is None else runs) <= MOST_RUNS:
-        raise InputError(f"The runs of each cell must be from 1 to {MOST_RUNS:,}, not {runs}.")
-    if len(cells) * runs > MOST_CONVERSATIONS:
-        raise InputError(
-            f"{len(cells):,} cells of {runs} runs pass the limit of {MOST_CONVERSATIONS:,} in all."
-        )
-    user = None if all(cell.scenario.scripted for cell in cells) else file.player()
-    return Plan(Cast(tested, user, file.voice), cells, runs)
-
-
-def _record(plan: Plan, name: str, judge: str | None) -> stored.Saved:
-    assistant, user, voice = plan.cast
-    player, speech = user and user.identity(), voice and voice.identity()
-    # A user's model is the same wherever it is served.
-    alike = player and player | {"base_url": None}
-    cells = [
-        stored.Planned(
-            each.scenario.name, each.persona, each.hash(speech, None if each.scenario.scripted else alike)
-        )
-        for each in plan.cells
-    ]
-    key = digest([assistant.identity(), player, cells, plan.runs])
-    return stored.Saved(name, key, str(assistant), user.model if user else None, judge, plan.runs, cells)
 
 
 def _waiting(folder: Folder, plan: Plan, saved: stored.Saved) -> list[Job]:
@@ -145,26 +89,16 @@ def _waiting(folder: Folder, plan: Plan, saved: stored.Saved) -> list[Job]:
     return sorted(jobs, key=lambda job: job.run)
 
 
-def _writable(path: Path, scenarios: Path) -> Path:
-    if path.suffix.lower() not in (".jsonl", ".ndjson", ".json", "") or path.resolve() == scenarios.resolve():
-        raise InputError(f"{path.name}: the conversations are JSON Lines. Name a file that ends in .jsonl.")
-    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)) or (
-        path.exists() and not path.is_file()
-    ):
-        raise InputError(f"{path} cannot be written: name a file in a folder that exists.")
-    return path
-
-
-def _conversations(folder: Folder, saved: stored.Saved) -> Iterator[Conversation]:
-    with store.reading(folder) as db:
-        for ids in in_batches(saved.all_ids()):
-            found = {each.id: each for each in traffic.read_conversations(db, ids)}
-            yield from (found[key] for key in ids if key in found)
-
-
-def _write(path: Path, conversations: Iterator[Conversation]) -> None:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(json.dumps(openai_record(each)) + "\n" for each in conversations)
+def _write(folder: Folder, saved: stored.Saved, path: Path) -> None:
+    planned = saved.all_ids()
+    with store.reading(folder) as db, replacing(path) as partial, partial.open("wb") as file:
+        missing = len(planned) - len(traffic.list_conversations(db, planned))
+        lack = f"{saved.label} lacks {missing:,} of its {len(planned):,} runs" if missing else None
+        for ids in in_batches(planned):
+            found = {each.id: marked_partial(each, lack) for each in traffic.read_conversations(db, ids)}
+            file.writelines(
+                f"{json.dumps(openai_record(found[key]))}\n".encode() for key in ids if key in found
+            )
 
 
 def _problems(played: Played) -> Iterator[str]:

@@ -16,7 +16,7 @@ from calibration.simulation.values import data
 from labeling import store, yaml_files
 from labeling.conversations import WHOLE
 from labeling.errors import Incomplete, InputError, unknown
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder, check_destination, write_text
 from labeling.results import Progress, Result, silent
 
 FAMILIES = ("persona_pushback", "policy_pressure", "topic_drift", "early_exit", "missing_identifier")
@@ -71,8 +71,9 @@ def new_scenarios(file: str | Path, families: Sequence[str] = ()) -> Written:
             raise InputError(unknown("family", family, FAMILIES))
         examples = Path(__file__).with_name("families").joinpath(f"{family}.yaml").read_text(encoding="utf-8")
         text += textwrap.indent(examples, "  ") + "\n"
-    if path.exists() or not path.parent.is_dir():
-        raise InputError(f"{path} cannot be written: name a new file in a folder that exists.")
+    check_destination(path)
+    if path.exists():
+        raise InputError(f"{path} is there already. Name a new file.")
     write_text(path, text := text.rstrip() + "\n")
     return Written(list(yaml_files.parse(text, path.name).entries()["scenarios"].entries()), text, str(path))
 

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from labeling.errors import InputError
-from labeling.folder import write_text
+from labeling.folder import check_destination, write_text
 from workbench import failure_words, judge_words, monitor_words, words
 from workbench.cli import terminal
 from workbench.cli.calibrate import print_table
-from workbench.cli.gate import Dimensions, Floors, Judge, Lead
+from workbench.cli.gate import Conversation, Dimension, Dimensions, Floors, Judge, Lead, by_dimension
 from workbench.cli.judges import MaxCost
 from workbench.cli.monitor import Count
+from workbench.cli.regression import Name
 from workbench.cli.terminal import Json, folder, progress_bars, say, show
 
 if TYPE_CHECKING:
@@ -56,14 +57,13 @@ def find(
         raise InputError("Name the judge whose failures to cluster: workbench failures --judge NAME")
     from calibration.models import spending
     from calibration.production.failures import finding
-    from labeling.formats.choices import pairs
 
     with progress_bars() as progress, spending(max_cost):
         result = finding.failures(
             folder(),
             judge,
             dimensions or (),
-            floors=pairs("--floor", floors or ()),
+            floors=by_dimension("--floor", floors),
             days=days,
             smallest=smallest,
             explain=explain,
@@ -77,7 +77,10 @@ def find(
 
 @failures.command()
 def label(cluster: Cluster, judge: Whose = None, count: Count = 20, json: Json = False) -> None:
-    """Queue a cluster's most typical conversations for the experts."""
+    """Queue a cluster's most typical conversations for the experts.
+
+    Example: workbench failures label 1
+    """
     from calibration.production.failures.acting import label_cluster
 
     show(label_cluster(folder(), cluster, judge, count), json, lambda done: say(monitor_words.queued(done)))
@@ -88,10 +91,13 @@ def propose(
     cluster: Cluster,
     judge: Whose = None,
     count: Count = 5,
-    name: Annotated[str, typer.Option("--set", metavar="NAME", help="The regression set.")] = "main",
+    name: Name = "main",
     json: Json = False,
 ) -> None:
-    """Propose a cluster's most typical conversations for a regression set."""
+    """Propose a cluster's most typical conversations for a regression set.
+
+    Example: workbench failures propose 1
+    """
     from calibration.production.failures.acting import propose_cluster
 
     show(
@@ -111,9 +117,14 @@ def ticket(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Write a cluster up as a ticket, with quotes."""
+    """Write a cluster up as a ticket, with quotes.
+
+    Example: workbench failures ticket 1 --out ticket.md
+    """
     from workbench.tickets import send_ticket
 
+    if out:
+        check_destination(out)
     result = send_ticket(folder(), cluster, judge, webhook)
     if out:
         write_text(out, result.markdown)
@@ -123,8 +134,8 @@ def ticket(
 
 @failures.command()
 def wrong(
-    conversation: str,
-    dimension: str,
+    conversation: Conversation,
+    dimension: Dimension,
     value: Annotated[str, typer.Argument(help="What the judge should have said.")],
     judge: Judge,
     by: Lead,

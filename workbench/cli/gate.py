@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from labeling.errors import InputError
+from labeling.folder import check_destination, write_text
+from labeling.formats.choices import pairs
 from workbench import gate_words, judge_words
 from workbench.cli import terminal
 from workbench.cli.calibrate import print_table
@@ -23,6 +24,8 @@ waivers = typer.Typer(no_args_is_help=True, help="Let a known failure through th
 commands.add_typer(waivers, name="waivers", rich_help_panel=terminal.PRODUCTION)
 
 Judge = Annotated[str, typer.Option("--judge", metavar="NAME", help="From judges.yaml, or imported scores.")]
+Conversation = Annotated[str, typer.Argument(help="Its id.")]
+Dimension = Annotated[str, typer.Argument(help="Its name in the rubric.")]
 Lead = Annotated[str, typer.Option("--by", metavar="NAME", help="The lead who decides it.")]
 Dimensions = Annotated[
     list[str] | None,
@@ -58,6 +61,9 @@ def gate(
         bool, typer.Option("--accept-baseline", help="Start anew from this run.")
     ] = False,
     record: Annotated[bool, typer.Option(help="Add this run to reports/gate.json.")] = True,
+    allow_partial: Annotated[
+        bool, typer.Option("--allow-partial", help="Gate a simulation that lacks some of its runs.")
+    ] = False,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")] = None,
     markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write Markdown.")] = None,
     ids: Ids = None,
@@ -73,30 +79,32 @@ def gate(
     """
     from calibration.models import spending
     from calibration.production.gate import gate
-    from workbench.production_reports import check_destination, gate_junit, gate_markdown
+    from workbench.production_reports import gate_junit, gate_markdown
 
-    for path in (junit, markdown):
+    reports = [(path, text) for path, text in ((junit, gate_junit), (markdown, gate_markdown)) if path]
+    for path, _ in reports:
+        # A fresh checkout has no folder for test results.
+        path.parent.mkdir(parents=True, exist_ok=True)
         check_destination(path)
     with progress_bars() as progress, spending(max_cost):
         result = gate(
             folder(),
             files,
             judge,
-            _settings("--floor", floors),
-            turns=_settings("--turns", turns),
+            by_dimension("--floor", floors),
+            turns=by_dimension("--turns", turns),
             dimensions=dimensions or (),
             regression_set=regression_set,
             suite=suite,
             release=release,
             accept_baseline=accept_baseline,
             record=record,
+            allow_partial=allow_partial,
             **reading_choices(ids, roles, fields, sheet),
             progress=progress,
         )
-    for path, written in ((junit, gate_junit), (markdown, gate_markdown)):
-        if path:
-            # In place, since a CI service may watch the very file that it named.
-            path.write_text(written(result), encoding="utf-8")
+    for path, text in reports:
+        write_text(path, text(result))
     if json:
         say("\n".join([gate_words.headline(result), *gate_words.remarks(result)]), error=True)
     show(result, json, _describe_gate)
@@ -106,19 +114,19 @@ def gate(
 def floors(floors: Floors = None, turns: Turns = None, json: Json = False) -> None:
     """List the floors, or save some for every later gate. DIMENSION=default takes one back.
 
-    Example: workbench floors --floor resolution=4 --turns warmth=mean
+    Example: workbench floors --floor resolution=4 --turns relevance=mean
     """
     from calibration.production.floors import change_floors
 
-    result = change_floors(folder(), _settings("--floor", floors), _settings("--turns", turns))
+    result = change_floors(folder(), by_dimension("--floor", floors), by_dimension("--turns", turns))
     rows = [[row.dimension, gate_words.exact(row.floor), row.passes] for row in result.floors]
     show(result, json, lambda _: table(["Dimension", "Floor", "To pass"], rows))
 
 
 @waivers.command()
 def add(
-    conversation: str,
-    dimension: str,
+    conversation: Conversation,
+    dimension: Dimension,
     judge: Judge,
     by: Lead,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="It goes into git, so quote no conversation.")],
@@ -135,8 +143,11 @@ def add(
 
 
 @waivers.command()
-def remove(conversation: str, dimension: str, judge: Judge, json: Json = False) -> None:
-    """Withdraw a waiver."""
+def remove(conversation: Conversation, dimension: Dimension, judge: Judge, json: Json = False) -> None:
+    """Withdraw a waiver.
+
+    Example: workbench waivers remove c-104 resolution --judge main
+    """
     from calibration.production.gate.waivers import withdraw_waiver
 
     show(withdraw_waiver(folder(), conversation, dimension, judge), json, _describe_waivers)
@@ -144,25 +155,21 @@ def remove(conversation: str, dimension: str, judge: Judge, json: Json = False) 
 
 @waivers.command("list")
 def list_(json: Json = False) -> None:
-    """List the waivers that still hold."""
+    """List the waivers that still hold.
+
+    Example: workbench waivers list
+    """
     from calibration.production.gate.waivers import list_waivers
 
     show(list_waivers(folder()), json, _describe_waivers)
 
 
-def _settings(option: str, given: list[str] | None) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for setting in given or ():
-        name, _, value = (part.strip() for part in setting.partition("="))
-        if not (name and value):
-            raise InputError(f'{option} takes a dimension, "=" and a value, not "{setting}".')
-        if found.setdefault(name, value) != value:
-            raise InputError(f"{option} is given twice for {name}, with different values.")
-    return found
+def by_dimension(option: str, given: list[str] | None) -> dict[str, str]:
+    return pairs(option, given or (), "resolution=4" if option == "--floor" else "relevance=mean")
 
 
 def _describe_gate(result: "Gate") -> None:
-    if shown := [*result.failures[: gate_words.MOST_SHOWN], *result.waived]:
+    if shown := gate_words.shown(result):
         print_table(gate_words.shortfalls(shown))
     if (cells := gate_words.cells(result)).rows:
         print_table(cells._replace(rows=cells.rows[:10]), "The weakest cells")

@@ -26,7 +26,7 @@ Count = Annotated[int, typer.Option(metavar="N", help="How many conversations.")
 
 
 def _kept(metavar: str, text: str) -> typer.models.OptionInfo:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Settings, kept for later runs")
+    return typer.Option(metavar=metavar or None, help=text, rich_help_panel="Settings, kept for later runs")
 
 
 @monitor.callback(invoke_without_command=True)
@@ -45,7 +45,10 @@ def run(
         str | None, typer.Option(metavar="URL", help="Post new alarms here. Default: WORKBENCH_WEBHOOK_URL.")
     ] = None,
     export: Annotated[
-        str | None, typer.Option(metavar="URL", help="Send scores to this OTLP/HTTP endpoint, as events.")
+        str | None,
+        typer.Option(
+            metavar="URL", help="Send scores to this OTLP/HTTP endpoint. Default: WORKBENCH_EXPORT_URL."
+        ),
     ] = None,
     idle: Annotated[
         float | None, _kept("SECONDS", "Close a conversation after this long. At first 300.")
@@ -58,6 +61,9 @@ def run(
     scenario_key: Annotated[
         str | None, _kept("KEY", "The metadata that names a class. At first scenario.")
     ] = None,
+    redact: Annotated[
+        bool | None, _kept("", "Replace personal data, as `import --redact` does. At first off.")
+    ] = None,
     ids: Ids = None,
     roles: Roles = None,
     fields: Fields = None,
@@ -66,7 +72,7 @@ def run(
 ) -> None:
     """Receive traces or watch a folder, score the conversations, and raise alarms.
 
-    Example: workbench monitor --sample 0.1 --webhook https://hooks.example.com/abc
+    Example: workbench monitor --watch exports/ --once --redact
     """
     if context.invoked_subcommand:
         return
@@ -93,6 +99,7 @@ def run(
             report=lambda text: say(text, error=True),
             ready=lambda url: say(_greeting(url, watch), error=True),
             stop=stop,
+            redact=redact,
             idle=idle,
             sample=sample,
             retention_days=retention_days,
@@ -104,7 +111,10 @@ def run(
 
 @monitor.command()
 def status(json: Json = False) -> None:
-    """Show the last week against the weeks before it, and the open alarms. Exits 1 if there are any."""
+    """Show the last week against the weeks before it, and the open alarms. Exits 1 if there are any.
+
+    Example: workbench monitor status
+    """
     from calibration.production.monitor.status import monitor_status
 
     show(monitor_status(folder()), json, _describe_status)
@@ -115,7 +125,10 @@ def token(
     new: Annotated[bool, typer.Option("--new", help="Replace it, from the monitor's next start.")] = False,
     json: Json = False,
 ) -> None:
-    """Print the token that senders need."""
+    """Print the token that senders need.
+
+    Example: workbench monitor token
+    """
     from calibration.production.monitor.settings import monitor_token
 
     show(monitor_token(folder(), new), json, lambda result: say(result.token))
@@ -123,7 +136,10 @@ def token(
 
 @monitor.command()
 def queue(count: Count = 20, json: Json = False) -> None:
-    """Queue live conversations that are unlike the labeled ones for the experts."""
+    """Queue live conversations that are unlike the labeled ones for the experts.
+
+    Example: workbench monitor queue --count 10
+    """
     from calibration.production.monitor.alarming import queue_uncovered
 
     show(queue_uncovered(folder(), count), json, lambda result: say(monitor_words.queued(result)))

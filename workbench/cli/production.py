@@ -25,7 +25,7 @@ commands.add_typer(regression.commands, name="regression", rich_help_panel=termi
 @commands.command(rich_help_panel=terminal.PRODUCTION)
 def score(
     files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE]...", help="Default: the workspace's conversations.")
+        list[str] | None, typer.Argument(metavar="FILE", help="Default: the workspace's conversations.")
     ] = None,
     judge: Annotated[str | None, typer.Option(metavar="NAME", help="Default: every judge.")] = None,
     dimensions: Dimensions = None,
@@ -54,11 +54,12 @@ def score(
     """
     from calibration.models import spending
     from calibration.production.scoring import quote_scoring, score
-    from labeling.formats.choices import Choices
 
     choices = reading_choices(ids, roles, fields, sheet)
     if dry_run:
-        quote = quote_scoring(folder(), files or (), judge, dimensions or (), Choices(**choices), fresh)
+        quote = quote_scoring(
+            folder(), files or (), judge, dimensions=dimensions or (), redact=redact, fresh=fresh, **choices
+        )
         return show(quote, json, describe_dry_run)
     with progress_bars() as progress, spending(max_cost):
         result = score(
@@ -104,9 +105,10 @@ def estimate(
     """
     from calibration.production.estimating import estimate
     from labeling.folder import write_text
-    from workbench.production_reports import check_destination, estimate_page
+    from workbench.production_reports import check_page_name, estimate_page
 
-    check_destination(out, page=True)
+    if out:
+        check_page_name(out)
     with progress_bars() as progress:
         result = estimate(
             folder(), judge, by, compare, dimensions=dimensions or (), queue=queue, progress=progress

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from workbench import gate_words
+from workbench import regression_words
 from workbench.cli.calibrate import print_table
-from workbench.cli.files import Fields, Files, Ids, Roles, Sheet, reading_choices
+from workbench.cli.files import Fields, Files, Ids, Redact, Roles, Sheet, reading_choices
 from workbench.cli.gate import Lead
 from workbench.cli.terminal import Json, folder, progress_bars, say, show
 from workbench.words import count
@@ -23,9 +23,10 @@ Name = Annotated[str, typer.Option("--set", metavar="NAME", help="The regression
 Named = Annotated[
     str, typer.Option("--set", metavar="NAME[@V]", help="The regression set, or a version of it.")
 ]
-Conversations = Annotated[list[str], typer.Argument(metavar="ID...")]
+Conversations = Annotated[list[str], typer.Argument(metavar="ID", help="The conversations.")]
 Kind = Annotated[
-    Literal["replay", "adversarial"] | None, typer.Option(help="Default: adversarial if it was simulated.")
+    Literal["replay", "adversarial"] | None,
+    typer.Option(metavar="KIND", help="replay, or adversarial. Default: adversarial if it was simulated."),
 ]
 Tests = Annotated[
     list[str] | None,
@@ -42,7 +43,10 @@ def propose(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Propose stored conversations: low satisfaction, a guardrail, a loop, a hand-off, or repeat contact."""
+    """Propose stored conversations: low satisfaction, a guardrail, a loop, a hand-off, or repeat contact.
+
+    Example: workbench regression propose --most 20
+    """
     from calibration.production.regression.proposing import propose
 
     with progress_bars() as progress:
@@ -60,16 +64,17 @@ def add(
     roles: Roles = None,
     fields: Fields = None,
     sheet: Sheet = None,
+    redact: Redact = False,
     json: Json = False,
 ) -> None:
     """Propose every conversation in some files.
 
-    Example: workbench regression add attacks.jsonl --kind adversarial --tests prompt_conformance
+    Example: workbench regression add attacks.jsonl --kind adversarial --tests recovery
     """
     from calibration.production.regression.proposing import propose_files
 
     result = propose_files(
-        folder(), files, name, kind, tests or (), **reading_choices(ids, roles, fields, sheet)
+        folder(), files, name, kind, tests or (), redact=redact, **reading_choices(ids, roles, fields, sheet)
     )
     show(result, json, _describe_proposed)
 
@@ -95,7 +100,10 @@ def approve(
 
 @commands.command()
 def reject(conversations: Conversations, name: Name = "main", json: Json = False) -> None:
-    """Turn proposals down, or take conversations out of the set's next version."""
+    """Turn proposals down, or take conversations out of the set's next version.
+
+    Example: workbench regression reject c-105
+    """
     from calibration.production.regression.drafts import reject
 
     show(reject(folder(), conversations, name), json, _describe_decided)
@@ -103,7 +111,10 @@ def reject(conversations: Conversations, name: Name = "main", json: Json = False
 
 @commands.command()
 def freeze(name: Name = "main", json: Json = False) -> None:
-    """Make the set's next version, in DVC."""
+    """Make the set's next version, in DVC.
+
+    Example: workbench regression freeze
+    """
     from calibration.production.regression.drafts import freeze_set
 
     result = freeze_set(folder(), name)
@@ -115,15 +126,25 @@ def freeze(name: Name = "main", json: Json = False) -> None:
 
 @commands.command("show")
 def show_(named: Named = "main", json: Json = False) -> None:
-    """Show the set's mix, what it covers, and the proposals that wait."""
+    """Show the set's mix, what it covers, and the proposals that wait.
+
+    Example: workbench regression show
+    """
     from calibration.production.regression.coverage import describe_set
 
     show(describe_set(folder(), named), json, _describe_set)
 
 
 @commands.command()
-def export(file: Path, named: Named = "main", json: Json = False) -> None:
-    """Write a version's conversations, each with its expected end state, for replaying."""
+def export(
+    file: Annotated[Path, typer.Argument(help="Its ending gives the format, as for `export`.")],
+    named: Named = "main",
+    json: Json = False,
+) -> None:
+    """Write a version's conversations, each with its expected end state, for replaying.
+
+    Example: workbench regression export to-replay.jsonl
+    """
     from calibration.production.regression.coverage import export_set
 
     result = export_set(folder(), file, named)
@@ -147,9 +168,9 @@ def _describe_decided(result: "Decided") -> None:
 
 
 def _describe_set(result: "Coverage") -> None:
-    say("\n".join([gate_words.set_sentence(result), *gate_words.set_remarks(result), ""]))
+    say("\n".join([regression_words.headline(result), *regression_words.remarks(result), ""]))
     for title, rows in (("In the set", result.members), ("Proposed", result.proposed)):
         if rows:
-            print_table(gate_words.members(rows), title)
+            print_table(regression_words.members(rows), title)
     if result.members and len(result.cells) > 1:
-        print_table(gate_words.covered_cells(result), "Conversations by scenario and persona")
+        print_table(regression_words.covered_cells(result), "Conversations by scenario and persona")

@@ -1,29 +1,26 @@
-"""`simulate`, and the commands for stored simulations and for scenario files."""
+"""`simulate`, and the commands for stored simulations."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from workbench import judge_words, simulation_words, words
-from workbench.cli import terminal
+from workbench.cli import scenarios, terminal
 from workbench.cli.judges import DryRun, MaxCost
 from workbench.cli.terminal import Json, folder, progress_bars, say, show, table
 
 if TYPE_CHECKING:
-    from calibration.simulation import quoting, reports, writing
+    from calibration.simulation import quoting, reports
 
 commands = typer.Typer()
 simulations = typer.Typer(no_args_is_help=True, help="List earlier simulations, show one, or compare two.")
-scenarios = typer.Typer(no_args_is_help=True, help="Start a scenario file, or have a model add to it.")
 commands.add_typer(simulations, name="simulations", rich_help_panel=terminal.PRODUCTION)
-commands.add_typer(scenarios, name="scenarios", rich_help_panel=terminal.PRODUCTION)
+commands.add_typer(scenarios.commands, name="scenarios", rich_help_panel=terminal.PRODUCTION)
 
-File = Annotated[Path, typer.Argument(metavar="SCENARIOS", help="The scenario file.")]
 Judge = Annotated[str | None, typer.Option(metavar="NAME", help="Only this judge. Default: all.")]
 Against = Annotated[str | None, typer.Option(metavar="SIMULATION", help="Compare with this earlier one.")]
 Score = Annotated[bool, typer.Option(help="Have the judges score what has no verdict yet.")]
-Add = Annotated[bool, typer.Option("--add", help="Add it to the file. Otherwise it is only printed.")]
 Names = list[str] | None
 
 _MOST_ROWS = 40
@@ -31,7 +28,7 @@ _MOST_ROWS = 40
 
 @commands.command(rich_help_panel=terminal.PRODUCTION)
 def simulate(
-    file: File,
+    file: scenarios.File,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where the conversations go, as JSON Lines.")],
     runs: Annotated[
         int | None, typer.Option(metavar="N", help="Of each persona and scenario. Default: 15.")
@@ -47,7 +44,9 @@ def simulate(
     adapt: Annotated[
         bool, typer.Option("--adapt", help="A model fits the replay to the new replies.")
     ] = False,
-    name: Annotated[str | None, typer.Option(help="To find it by later. Default: that of --out.")] = None,
+    name: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="To find it by later. Default: that of --out.")
+    ] = None,
     against: Against = None,
     judge: Judge = None,
     score: Score = True,
@@ -63,9 +62,11 @@ def simulate(
     Example: workbench simulate scenarios.yaml --out simulated.jsonl
     """
     from calibration.simulation import quoting, simulating
+    from calibration.simulation.planning import Selection
 
-    choice: dict[str, Any] = {"assistant": assistant, "only": scenario or (), "personas": persona or ()}
-    choice |= {"replay": replay, "adapt": adapt}
+    choice = Selection(
+        assistant=assistant, only=scenario or (), personas=persona or (), replay=replay, adapt=adapt
+    )
     if dry_run:
         return show(quoting.quote_simulation(folder(), file, runs, **choice), json, _describe_quote)
     with progress_bars() as progress:
@@ -88,7 +89,10 @@ def simulate(
 
 @simulations.command("list")
 def list_(json: Json = False) -> None:
-    """List the simulations that are kept, newest first."""
+    """List the simulations that are kept, newest first.
+
+    Example: workbench simulations list
+    """
     from calibration.simulation.reports import list_simulations
 
     show(list_simulations(folder()), json, _describe_list)
@@ -112,64 +116,6 @@ def show_(
     with progress_bars() as progress:
         result = show_simulation(folder(), simulation, against, judge, score, max_cost, progress)
     _show(result, json)
-
-
-@scenarios.command()
-def new(
-    file: File,
-    family: Annotated[
-        Names,
-        typer.Option(
-            metavar="NAME",
-            help="persona_pushback, policy_pressure, topic_drift, early_exit or missing_identifier. "
-            "Default: all.",
-        ),
-    ] = None,
-    json: Json = False,
-) -> None:
-    """Write a scenario file with examples to edit.
-
-    Example: workbench scenarios new scenarios.yaml
-    """
-    from calibration.simulation.writing import new_scenarios
-
-    show(new_scenarios(file, family or ()), json, _describe_written)
-
-
-@scenarios.command()
-def vary(
-    file: File,
-    scenario: str,
-    count: Annotated[int, typer.Option(metavar="N", help="How many variants.")] = 3,
-    add: Add = False,
-    json: Json = False,
-) -> None:
-    """Have the user's model write variants of a scenario.
-
-    Example: workbench scenarios vary scenarios.yaml late-return --add
-    """
-    from calibration.simulation.writing import vary_scenario
-
-    with progress_bars() as progress:
-        result = vary_scenario(folder(), file, scenario, count, add, progress)
-    show(result, json, _describe_written)
-
-
-@scenarios.command()
-def derive(
-    file: File,
-    cluster: Annotated[str, typer.Argument(help="Its name or number, as `workbench failures` shows it.")],
-    judge: Annotated[str | None, typer.Option(metavar="NAME", help="Whose failures it is among.")] = None,
-    add: Add = False,
-    json: Json = False,
-) -> None:
-    """Have the user's model write a scenario that brings out a cluster of failures.
-
-    Example: workbench scenarios derive scenarios.yaml 1 --add
-    """
-    from calibration.simulation.writing import derive_scenario
-
-    show(derive_scenario(folder(), file, cluster, judge, add), json, _describe_written)
 
 
 def _show(result: "reports.Simulation", as_json: bool) -> None:
@@ -225,7 +171,3 @@ def _describe_list(result: "reports.Simulations") -> None:
         for each in result.simulations
     ]
     table(["Simulation", "Started", "Assistant", "Cells", "Runs", ""], rows)
-
-
-def _describe_written(result: "writing.Written") -> None:
-    say(f"Wrote to {result.file}: {', '.join(result.scenarios)}." if result.file else result.text.rstrip())

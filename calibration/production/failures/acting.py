@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from calibration.production import scores, traffic
 from calibration.production.failures.failing import Case, case_of, floors_for, read_faults
 from calibration.production.failures.kept import Cluster, find_cluster
+from calibration.production.judged import by_turn
 from calibration.production.labeling_queue import Queued, queue_for_labels
 from calibration.production.regression.drafts import Decided, add_proposals, proposal
 from calibration.production.regression.sets import DEFAULT
@@ -80,11 +81,10 @@ def mark_wrong(
     except ValueError as error:
         raise InputError(str(error)) from error
     with store.writing(folder) as db:
-        listed = traffic.list_conversations(db, [conversation_id])
-        if not listed or listed[0].simulated:
+        if not (listed := traffic.list_real(db, [conversation_id])):
             raise InputError(f'There is no conversation "{conversation_id}" that is not simulated.')
         [judged] = scores.read_scores(db, scorer, dimension, listed)
-        verdict = dict(zip(scorer.turns(dimension, listed[0].turns), judged.verdicts, strict=True)).get(turn)
+        verdict = dict(by_turn(asked, judged.verdicts)).get(turn)
         if not (said := getattr(verdict, "value", None)):
             item = f"turn {turn}" if turn else "the whole"
             hint = " Name the turn." if asked.level == "turn" and not turn else ""

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from calibration.judges import Scored
 from calibration.production import scores, traffic
 from calibration.production.floors import Floor, Settings, read_floors
+from calibration.production.judged import Verdicts, by_turn
 from calibration.production.scorers import Scorer
 from calibration.production.starts import DAY, start_times
 from labeling.conversations import Conversation, Message, digest
@@ -54,6 +55,8 @@ class Outcomes:
 
 
 def floors_for(folder: Folder, rubric: Rubric, scorer: Scorer, given: Settings | None) -> dict[str, Floor]:
+    for name in (rubric[name].name for name in given or () if name not in scorer.dimensions):
+        raise InputError(f"A floor is set for {name}, but only {', '.join(scorer.dimensions)} would count.")
     floors = {
         name: each for name, each in read_floors(folder, rubric, given).items() if name in scorer.dimensions
     }
@@ -105,8 +108,8 @@ def case_of(conversation: Conversation, faults: list[Fault]) -> Case:
     return Case(conversation, faults, frozenset(turn for own in places for turn in own if all(places)))
 
 
-def _faults(floor: Floor, verdicts: Sequence[object]) -> Iterator[Fault]:
-    for turn, each in enumerate(verdicts, int(floor.dimension.level == "turn")):
+def _faults(floor: Floor, verdicts: Verdicts) -> Iterator[Fault]:
+    for turn, each in by_turn(floor.dimension, verdicts):
         if (
             isinstance(each, Scored)
             and each.value != NOT_APPLICABLE

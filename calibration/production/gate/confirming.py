@@ -13,7 +13,8 @@ from calibration.judges.learned import LearnedJudge
 from calibration.judges.rules import RuleJudge
 from calibration.models.records import add_usage
 from calibration.production.floors import Floor
-from calibration.production.scorers import Judged, Scorer
+from calibration.production.judged import Judged
+from calibration.production.scorers import Scorer
 from labeling.conversations import Conversation
 from labeling.results import Progress
 

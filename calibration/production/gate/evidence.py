@@ -6,10 +6,11 @@ import msgspec
 import sqlalchemy as sa
 
 from calibration.production.gate.records import Shortfall
+from calibration.production.marks import is_forgotten
 from labeling import store
 from labeling.conversations import Conversation, canonical_json, digest
 from labeling.folder import Folder
-from labeling.forgetting import read_forgotten
+from labeling.forgotten import read_forgotten
 from labeling.store.schema import gate_failures
 
 Evidence = tuple[Shortfall, Conversation]
@@ -21,7 +22,7 @@ def keep_evidence(folder: Folder, suite: str, judge: str, given: str, found: Seq
     rows = [
         {"series": series + given, "conversation_id": each[1].id, "failure": canonical_json(each)}
         for each in found
-        if digest(each[1].id) not in forgotten
+        if not is_forgotten(each[1], forgotten)
     ]
     with store.writing(folder) as db:
         db.execute(gate_failures.delete().where(gate_failures.c.series.startswith(series)))

@@ -1,21 +1,22 @@
 """`gate`: whether a release's conversations all reach their floors."""
 
-import hashlib
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
+from typing import Unpack
 
+from calibration.production import asking
 from calibration.production.floors import Settings
 from calibration.production.gate import history, summaries
+from calibration.production.gate.intake import Intake
 from calibration.production.gate.planning import plan_gate, suite_of
 from calibration.production.gate.records import Gate, Shortfall
 from calibration.production.gate.tallying import Tally
 from calibration.production.gate.waivers import list_waivers
 from calibration.production.inputs import in_batches, read_input
-from calibration.production.regression.sets import Entry, with_end_state
 from calibration.production.standings import read_standings
-from labeling.conversations import Conversation, digest
+from labeling.conversations import digest
 from labeling.folder import Folder
-from labeling.formats.choices import Choices
+from labeling.formats.choices import Choices, ReadOptions
 from labeling.formats.sources import Paths
 from labeling.results import Progress, silent
 
@@ -33,17 +34,13 @@ def gate(
     release: str = "",
     accept_baseline: bool = False,
     record: bool = True,
-    ids: Sequence[str] = (),
-    roles: Mapping[str, str] | None = None,
-    fields: Mapping[str, str] | None = None,
-    sheet: str | None = None,
+    allow_partial: bool = False,
     progress: Progress = silent,
+    **options: Unpack[ReadOptions],
 ) -> Gate:
     """Runs of one `suite` share a baseline. Its usual name is the regression set's, or else the files'."""
-    plan, (usual, members) = (
-        plan_gate(folder, judge, dimensions, floors, turns),
-        suite_of(folder, paths, regression_set),
-    )
+    plan = plan_gate(folder, judge, dimensions, floors, turns)
+    usual, members = suite_of(folder, paths, regression_set)
     scorer, gated, suite = plan.scorer, plan.floors, suite or usual
     standings, past = read_standings(folder, judge), history.read_history(folder)
     waivers = [each for each in list_waivers(folder).waivers if each.judge == judge]
@@ -51,27 +48,35 @@ def gate(
         gated, {(each.conversation_id, each.dimension): f"{each.reason} ({each.by})" for each in waivers}
     )
 
-    found = (each for _, each in read_input(paths, Choices(ids, roles or {}, fields or {}, sheet), progress))
-    stream = _Stream(members, give_end_state=scorer.judge is not None)
-    with scorer.ready() as ready:
-        for batch in in_batches(stream.distinct(found), ready.batch_size):
-            # A judge that has stopped is asked no more, and the rest count as unscored.
-            tally.add(ready.silenced() if tally.spent.stopped else ready, batch, progress)
+    found = (each for _, each in read_input(paths, Choices(**options), progress))
+    intake = Intake(members, give_end_state=scorer.judge is not None)
+    with asking.ready(scorer) as ready:
+        for batch in in_batches(intake.distinct(found), ready.batch_size):
+            tally.add(ready, batch, progress)
     first = next(iter(gated.values()))
     tally.failures += [
         Shortfall(key, first.dimension.name, None, first.least, "not_replayed", 0, f"{usual} holds it.")
-        for key in sorted(members.keys() - stream.replayed)
+        for key in sorted(intake.unreplayed)
     ]
 
-    given = digest([stream.hash.hexdigest(), release])
-    earlier = [] if accept_baseline else history.earlier_runs(past, suite, judge, given)
-    levels = summaries.levels(scorer, tally, earlier)
+    given = digest([intake.hash.hexdigest(), release])
+    earlier = [] if accept_baseline else history.baseline_runs(past, suite, judge, given)
+    levels = {} if intake.partial else summaries.levels(scorer, tally, standings, earlier)
     rows = [summaries.summary(floor, tally, standings, levels.get(name)) for name, floor in gated.items()]
     problems = summaries.problems(judge, rows, tally)
-    passed = not (problems or tally.failures)
+    partial = sorted(intake.partial)
+    lacking = [] if allow_partial else [f"The input is partial: {each}." for each in partial]
+    passed = not (problems or tally.failures or lacking)
     if record:
         run = history.GateRun(
-            time.time(), release, given, passed, len(stream.seen), len(tally.failures), levels, problems
+            time.time(),
+            release,
+            given,
+            passed,
+            len(intake.seen),
+            len(tally.failures),
+            levels,
+            problems + lacking,
         )
         history.record_run(folder, suite, judge, run)
         if tally.failures:
@@ -82,34 +87,15 @@ def gate(
         passed=passed,
         failures=sorted(tally.failures, key=lambda each: (each.score is None, each.score or 0)),
         problems=problems,
+        partial=partial,
+        partial_allowed=allow_partial,
         waived=tally.waived,
         judge=judge,
         suite=suite,
-        conversations=len(stream.seen),
+        conversations=len(intake.seen),
         dimensions=rows,
         cells=tally.cells(),
         without_floor=plan.without_floor,
         usage=tally.spent.usage,
         stopped=tally.spent.stopped,
     )
-
-
-class _Stream:
-    """Notes what the input held as it goes by."""
-
-    def __init__(self, members: Mapping[str, Entry], give_end_state: bool) -> None:
-        self._members, self._give_end_state = members, give_end_state
-        self.seen: set[str] = set()
-        self.replayed: set[str] = set()
-        self.hash = hashlib.sha256()
-
-    def distinct(self, conversations: Iterable[Conversation]) -> Iterator[Conversation]:
-        """Two texts under one id are both judged, so that neither can hide the other."""
-        for each in conversations:
-            if (key := f"{each.text_hash}{each.id}") not in self.seen:
-                self.seen.add(key)
-                self.hash.update(key.encode())
-                if member := self._members.get(str(each.metadata.get("replay_of", each.id))):
-                    self.replayed.add(member.conversation.id)
-                    each = with_end_state(member, each) if self._give_end_state else each
-                yield each

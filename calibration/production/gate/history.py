@@ -1,6 +1,6 @@
 """The gate's earlier runs, in `reports/gate.json`, and the moving baseline that they give. Numbers only."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -74,9 +74,18 @@ def read_history(folder: Folder) -> list[Series]:
         ) from error
 
 
-def earlier_runs(history: list[Series], suite: str, judge: str, given: str) -> list[GateRun]:
-    runs = next((each.runs for each in history if (each.suite, each.judge) == (suite, judge)), [])
-    return runs[:-1] if runs and runs[-1].input == given else runs
+def baseline_runs(history: list[Series], suite: str, judge: str, given: str) -> list[GateRun]:
+    """Those that a run is compared with. Gating an input again does not undo its acceptance as baseline."""
+    runs = [run for run in _runs(history, suite, judge) if run.levels]
+    if not runs or runs[-1].input != given:
+        return runs
+    anew = {(name, level.basis) for name, level in runs[-1].levels.items() if level.baseline is None}
+    return [
+        replace(
+            run, levels={name: level for name, level in run.levels.items() if (name, level.basis) not in anew}
+        )
+        for run in runs[:-1]
+    ]
 
 
 def level_after(runs: list[GateRun], dimension: str, mean: float, basis: str) -> Level:
@@ -95,8 +104,20 @@ def level_after(runs: list[GateRun], dimension: str, mean: float, basis: str) ->
 def record_run(folder: Folder, suite: str, judge: str, run: GateRun) -> None:
     with folder.writing():
         history = read_history(folder)
-        runs = [*earlier_runs(history, suite, judge, run.input), run][-_KEPT_RUNS:]
+        runs = _runs(history, suite, judge)
+        last = next((each for each in reversed(runs) if each.levels), None)
+        # A run that gave no mean, as with a wrong key, does not displace one that did.
+        earlier = [
+            each
+            for each in runs
+            if each.input != run.input or (each.levels and not (run.levels and each is last))
+        ]
+        series = Series(suite, judge, [*earlier, run][-_KEPT_RUNS:])
         others = [each for each in history if (each.suite, each.judge) != (suite, judge)]
-        content = msgspec.json.encode(_File(series=[Series(suite, judge, runs), *others][:_KEPT_SUITES]))
+        content = msgspec.json.encode(_File(series=[series, *others][:_KEPT_SUITES]))
         folder.reports.mkdir(exist_ok=True)
         write_text(history_file(folder), msgspec.json.format(content).decode() + "\n")
+
+
+def _runs(history: list[Series], suite: str, judge: str) -> list[GateRun]:
+    return next((each.runs for each in history if (each.suite, each.judge) == (suite, judge)), [])

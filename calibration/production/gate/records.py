@@ -25,6 +25,10 @@ class Shortfall:
     waiver: str | None = None
     """The lead's reason, if one waived it."""
 
+    @property
+    def of_the_assistant(self) -> bool:
+        return self.cause in OF_THE_ASSISTANT
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -49,6 +53,8 @@ class Summary:
     mean: float | None
     """Each persona and scenario cell weighs the same."""
     failures: int
+    unscored: int
+    """The conversations on which the judge gave no verdict."""
     overturned: int
     """Failures that scoring again did not bear out."""
     false_failure_rate: Figure
@@ -65,6 +71,9 @@ class Gate(Result):
     failures: list[Shortfall]
     problems: list[str]
     """Why it fails, apart from single conversations."""
+    partial: list[str]
+    """What each stopped simulation in the input lacks."""
+    partial_allowed: bool
     waived: list[Shortfall]
     judge: str
     suite: str
@@ -81,4 +90,4 @@ class Gate(Result):
     def exit_status(self) -> int:
         if self.passed:
             return 0
-        return 1 if self.problems or any(each.cause in OF_THE_ASSISTANT for each in self.failures) else 3
+        return 1 if self.problems or any(each.of_the_assistant for each in self.failures) else 3

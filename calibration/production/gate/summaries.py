@@ -12,13 +12,17 @@ from calibration.production.standings import Standings
 from labeling.conversations import digest
 
 
-def levels(scorer: Scorer, tally: Tally, earlier: list[history.GateRun]) -> dict[str, history.Level]:
-    """A mean over only some of the conversations is left out of the history."""
+def levels(
+    scorer: Scorer, tally: Tally, standings: Standings, earlier: list[history.GateRun]
+) -> dict[str, history.Level]:
+    """A mean over only some of the conversations, or by a failing judge, is left out of the history."""
     incomplete = {each.dimension for each in tally.failures if each.score is None}
     return {
-        name: history.level_after(earlier, name, mean, _basis(scorer, floor))
+        name: history.level_after(earlier, name, mean, digest([*scorer.recipe(name), *floor.measure]))
         for name, floor in tally.floors.items()
-        if (mean := tally.mean(name)) is not None and name not in incomplete
+        if (mean := tally.mean(name)) is not None
+        and name not in incomplete
+        and standings[name].status != "failing"
     }
 
 
@@ -26,6 +30,7 @@ def summary(floor: Floor, tally: Tally, standings: Standings, level: history.Lev
     name = floor.dimension.name
     rate = false_failure_rate(standings.comparisons.get(name), floor)
     scored = sum(each.conversations for each in tally.cells() if each.dimension == name)
+    own = [each for each in tally.failures if each.dimension == name]
     return Summary(
         dimension=name,
         status=standings[name].status,
@@ -34,7 +39,8 @@ def summary(floor: Floor, tally: Tally, standings: Standings, level: history.Lev
         passes=str(floor),
         conversations=scored,
         mean=tally.mean(name),
-        failures=sum(each.dimension == name for each in tally.failures),
+        failures=sum(each.of_the_assistant for each in own),
+        unscored=sum(not each.of_the_assistant for each in own),
         overturned=tally.overturned[name],
         false_failure_rate=rate,
         expected_false_failures=None if rate.value is None else rate.value * scored,
@@ -59,10 +65,3 @@ def problems(judge: str, summaries: Sequence[Summary], tally: Tally) -> list[str
     if not (tally.failures or tally.waived or any(each.conversations for each in summaries)):
         found.append("Nothing was scored: the judge found that no question applies to any conversation.")
     return found
-
-
-def _basis(scorer: Scorer, floor: Floor) -> str:
-    name = floor.dimension.name
-    return digest(
-        [scorer.bases[name], scorer.remaps.get(name), floor.by_mean, floor.passing, floor.dimension.better]
-    )

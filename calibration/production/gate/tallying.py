@@ -2,19 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
+from calibration.production import asking, marks
 from calibration.production.cells import cell_of
 from calibration.production.floors import Floor, Grade
 from calibration.production.gate.confirming import Spent, Suspect, confirm
-from calibration.production.gate.records import OF_THE_ASSISTANT, Cell, Shortfall
+from calibration.production.gate.records import Cell, Shortfall
+from calibration.production.judged import Judged
 from calibration.production.scorers import Scorer
 from labeling.conversations import Conversation
 from labeling.results import Progress
 
 _MOST_EVIDENCE = 200
-_CRASHED = Grade(None, reason="The assistant crashed.", cause="assistant_crashed")
+_CRASHED = Grade(None, reason="The assistant crashed.", cause=marks.CRASHED)
 
 
 @dataclass
@@ -37,14 +39,24 @@ class Tally:
     _sums: dict[tuple[str, str, str], _Sums] = field(default_factory=lambda: defaultdict(_Sums))
 
     def add(self, scorer: Scorer, conversations: Sequence[Conversation], progress: Progress) -> None:
-        batch = scorer.score(conversations, progress)
+        known = [
+            Judged(each.id, text, name, scorer.from_runs(each.id, text, name, turns))
+            for each in conversations
+            for text, turns in [(each.text_hash, len(each.turns))]
+            for name in self.floors
+        ]
+        # A judge that has stopped is asked no more, and the rest count as unscored.
+        batch = (
+            asking.Batch(known)
+            if self.spent.stopped
+            else asking.complete(scorer, conversations, known, progress)
+        )
         self.spent.add(batch.usage, batch.stopped)
         suspects = []
-        for at, judged in enumerate(batch.judged):
+        for at, judged in enumerate(scorer.counting(batch.judged)):
             conversation, floor = conversations[at // len(self.floors)], self.floors[judged.dimension]
-            crashed = str(conversation.metadata.get("assistant_crashed")).lower() == "true"
-            grade = _CRASHED if crashed else floor.grade(judged.verdicts)
-            if grade.below and (conversation.id, judged.dimension) not in self.waivers:
+            grade = _CRASHED if marks.crashed(conversation) else floor.grade(judged.verdicts)
+            if grade.below and not self._waiver(conversation, judged.dimension):
                 suspects.append(Suspect(conversation, floor, list(judged.verdicts)))
             else:
                 self._count(conversation, floor, grade, 1)
@@ -64,25 +76,21 @@ class Tally:
         means = [each.mean for each in self.cells() if each.dimension == dimension]
         return round(fmean(means), 9) if means else None
 
+    def _waiver(self, conversation: Conversation, dimension: str) -> str | None:
+        """A replay has a new id in each run, so a waiver on its original covers it."""
+        reasons = (self.waivers.get((name, dimension)) for name in marks.names_of(conversation))
+        return next(filter(None, reasons), None)
+
     def _count(self, conversation: Conversation, floor: Floor, grade: Grade, scorings: int) -> None:
         name = floor.dimension.name
         if grade.below or grade.cause:
             cause = grade.cause or "below_floor"
-            # Nobody can vouch for a conversation on the strength of a verdict that was never given.
-            waiver = self.waivers.get((conversation.id, name)) if cause in OF_THE_ASSISTANT else None
             found = Shortfall(
-                conversation.id,
-                name,
-                grade.score,
-                floor.least,
-                cause,
-                grade.turn,
-                grade.reason,
-                scorings,
-                waiver,
+                conversation.id, name, grade.score, floor.least, cause, grade.turn, grade.reason, scorings
             )
-            if waiver:
-                return self.waived.append(found)
+            # Nobody can vouch for a conversation on the strength of a verdict that was never given.
+            if found.of_the_assistant and (waiver := self._waiver(conversation, name)):
+                return self.waived.append(replace(found, waiver=waiver))
             self.failures.append(found)
             if len(self.evidence) < _MOST_EVIDENCE:
                 self.evidence.append((found, conversation))

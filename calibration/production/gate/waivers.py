@@ -38,6 +38,7 @@ def list_waivers(folder: Folder) -> Waivers:
 def waive(
     folder: Folder, conversation_id: str, dimension: str, judge: str, reason: str, by: str, days: int = DAYS
 ) -> Waivers:
+    """Let one conversation's failure on one dimension through the gate, and that of its replays."""
     load_scorer(folder, judge, [dimension])
     if not (conversation_id and reason.strip() and by.strip()):
         raise InputError("A waiver needs the conversation's id, a reason, and the name of the lead.")
@@ -53,6 +54,7 @@ def waive(
 
 
 def withdraw_waiver(folder: Folder, conversation_id: str, dimension: str, judge: str) -> Waivers:
+    """End a waiver before its time."""
     with changing_section(folder, "waivers", list[Waiver], []) as waivers:
         waivers[:] = _others(folder, conversation_id, dimension, judge)
         if waivers == list_waivers(folder).waivers:

@@ -57,6 +57,7 @@ def uncovered(folder: Folder) -> list[str]:
 
 
 def queue_uncovered(folder: Folder, count: int = OFFERED) -> Queued:
+    """Queue live conversations that are unlike the labeled ones for the experts."""
     return queue_for_labels(folder, uncovered(folder), "unlike the labeled conversations", count)
 
 

@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import sqlalchemy as sa
 
 from calibration.production import traffic
+from calibration.production.inputs import admitted
 from calibration.production.monitor import chores
 from calibration.production.monitor.inbox import read_spans
 from calibration.production.monitor.settings import Settings
@@ -17,7 +19,8 @@ from labeling.formats.choices import Choices
 from labeling.formats.layouts import Reading
 from labeling.formats.traces.rollup import roll_up
 from labeling.formats.traces.spans import Span
-from labeling.imports.conversations import check_size, checked_row
+from labeling.imports.conversations import checked_row
+from labeling.redaction import Redactor
 
 Report = Callable[[str], None]
 
@@ -31,7 +34,9 @@ def close_idle(folder: Folder, settings: Settings, choices: Choices, report: Rep
         if not (taken := chores.due(db, "close", time.time() - settings.idle)):
             return 0, 0
         spans = read_spans(db, taken)
-    rows = [row for key in taken for row in _rolled(key, spans[key], choices, report)]
+    # Each span was filed under its conversation, by an attribute that may since have been redacted.
+    choices, redactor = replace(choices, ids=()), settings.redactor(folder)
+    rows = [row for key in taken for row in _rolled(key, spans[key], choices, redactor, report)]
     with store.writing(folder) as db:
         closed = chores.finish(db, "close", taken)
         rows = [(where, row) for where, row in rows if row["id"] in closed]
@@ -60,14 +65,14 @@ def admit(
     return len(changed)
 
 
-def _rolled(key: str, spans: list[Span], choices: Choices, report: Report) -> list[tuple[str, traffic.Row]]:
+def _rolled(
+    key: str, spans: list[Span], choices: Choices, redactor: Redactor | None, report: Report
+) -> list[tuple[str, traffic.Row]]:
     reading, where = Reading(choices), f'Conversation "{key}"'
     try:
         found = [each for _, each in roll_up(spans, reading) if each.id == key]
         reading.speakers.settle()
-        for each in found:
-            check_size(each, where)
-        return [(where, checked_row(each, where)) for each in found]
+        return [(where, checked_row(admitted(each, where, redactor), where)) for each in found]
     except InputError as error:
         report(f"{where} was not scored. {str(error).removeprefix(where).lstrip(': ')}")
         return []

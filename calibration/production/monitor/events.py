@@ -14,6 +14,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, LogsData
 from calibration.judges import Failure, Verdict
 from calibration.production import scores, traffic
 from calibration.production.floors import Floor
+from calibration.production.judged import by_turn
 from calibration.production.monitor import chores
 from calibration.production.monitor.inbox import read_spans
 from calibration.production.monitor.judging import Lane, Panel
@@ -50,7 +51,7 @@ def send_due(folder: Folder, panel: Panel, lane: Lane, url: str) -> int:
             for name, dimension in scorer.dimensions.items():
                 for each in scores.read_scores(db, scorer, name, listed):
                     own = {"gen_ai.conversation.id": each.conversation_id, "workbench.judge": scorer.name}
-                    for turn, verdict in enumerate(each.verdicts, int(dimension.level == "turn")):
+                    for turn, verdict in by_turn(dimension, each.verdicts):
                         if verdict:
                             said = (
                                 own | {"workbench.turn": turn} | _said(name, verdict, panel.floors.get(name))

@@ -7,23 +7,22 @@ from typing import IO
 
 import msgspec
 
-from calibration.production.inputs import in_batches
+from calibration.production.inputs import admitted, in_batches
 from calibration.production.monitor.closing import Report, admit
 from calibration.production.monitor.decoding import decode
 from calibration.production.monitor.inbox import receive
 from calibration.production.monitor.settings import Settings
 from labeling import store
-from labeling.conversations import Conversation, digest
+from labeling.conversations import digest
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.formats import limits
 from labeling.formats.choices import Choices
-from labeling.formats.identities import content_id
 from labeling.formats.layouts import Reading
 from labeling.formats.recognition import read_file
 from labeling.formats.sources import is_data, open_sources
 from labeling.formats.traces.spans import Span
-from labeling.imports.conversations import check_size, checked_row
+from labeling.imports.conversations import checked_row
 from labeling.store.settings import read_setting, write_setting
 
 STILL, PATIENCE = 2, 30
@@ -42,7 +41,9 @@ class Seen:
 
 
 class Watcher:
-    def __init__(self, folder: Folder, watched: Path, choices: Choices, report: Report) -> None:
+    def __init__(
+        self, folder: Folder, watched: Path, choices: Choices, settings: Settings, report: Report
+    ) -> None:
         if not watched.is_dir():
             raise InputError(f"There is no folder {watched} to watch.")
         if folder.root.resolve().is_relative_to(watched.resolve()):
@@ -50,19 +51,20 @@ class Watcher:
                 f"{watched} holds the workspace's own files. Watch a folder that has only traffic."
             )
         self.folder, self.watched, self.choices, self.report = folder, watched.resolve(), choices, report
+        self.settings, self.redactor = settings, settings.redactor(folder)
         self.spans = self.conversations = 0
         self._noticed: dict[Path, float] = {}
         self._known: dict[Path, Seen] = {}
 
-    def poll(self, settings: Settings, still: float = STILL) -> None:
+    def poll(self, still: float = STILL) -> None:
         for path in sorted(self.watched.rglob("*")):
             try:
                 if is_data(path.relative_to(self.watched)) and path.is_file():
-                    self._visit(path, settings, still)
+                    self._visit(path, still)
             except FileNotFoundError:
                 continue
 
-    def _visit(self, path: Path, settings: Settings, still: float) -> None:
+    def _visit(self, path: Path, still: float) -> None:
         name, stat, now = f"monitor file {digest(str(path))}", path.stat(), time.time()
         if path not in self._known:
             with store.reading(self.folder) as db:
@@ -76,7 +78,7 @@ class Watcher:
             return
         self._noticed.pop(path, None)
         try:
-            seen = self._read(path, seen, settings)
+            seen = self._read(path, seen)
             with store.writing(self.folder) as db:
                 write_setting(db, name, seen)
         except (InputError, PermissionError) as error:
@@ -84,7 +86,7 @@ class Watcher:
                 self.report(f"{path.name} was not read, and is tried again when it changes. {error}")
         self._known[path] = seen
 
-    def _read(self, path: Path, seen: Seen, settings: Settings) -> Seen:
+    def _read(self, path: Path, seen: Seen) -> Seen:
         with path.open("rb") as file:
             first = file.readline(limits.LINE)
             if first.startswith((_TRACES, _LOGS)) and _is_whole(first):
@@ -98,14 +100,12 @@ class Watcher:
                 spans.append(found)
                 continue
             where, each = found
-            check_size(each, where)
-            each = Conversation(each.id or content_id(each), each.messages, each.metadata)
-            rows.append((where, checked_row(each, where)))
+            rows.append((where, checked_row(admitted(each, where, self.redactor), where)))
         reading.speakers.settle()
         self._receive(spans, [], path.name)
         for batch in in_batches(rows):
             with store.writing(self.folder) as db:
-                self.conversations += admit(self.folder, db, batch, settings)
+                self.conversations += admit(self.folder, db, batch, self.settings)
         return replace(seen, read=0)
 
     def _follow(self, file: IO[bytes], name: str) -> int:
@@ -131,7 +131,7 @@ class Watcher:
         return done
 
     def _receive(self, spans: list[Span], rejected: list[str], name: str) -> None:
-        unnamed = receive(self.folder, spans, Reading(self.choices))
+        unnamed = receive(self.folder, spans, Reading(self.choices), self.redactor)
         self.spans += len(spans) - len(unnamed)
         if reasons := rejected + unnamed:
             self.report(f"{name}: passed over {len(reasons):,} of its lines and spans. {reasons[0]}")

@@ -14,29 +14,38 @@ from labeling import store
 from labeling.conversations import digest
 from labeling.errors import InputError
 from labeling.folder import Folder
-from labeling.forgetting import delete_rows, read_forgotten
+from labeling.forgetting import delete_rows
+from labeling.forgotten import read_forgotten
 from labeling.formats.identities import checked_name
-from labeling.formats.layouts import Reading
+from labeling.formats.layouts import Reading, misreads
 from labeling.formats.traces.rollup import session_of
 from labeling.formats.traces.spans import Span
+from labeling.redaction import Redactor
 from labeling.store.schema import spans as table
 
 _SPANS = msgspec.json.Decoder(list[Span])
+_TEXTS = ("name", "input", "output", "metadata")
 _FORGOTTEN = "forgotten"
 """In place of a hash: this trace belongs to a forgotten conversation, which its later spans may not say."""
 
-Parts = dict[str, list[Span]]
-"""The spans of one trace, by the session that each names."""
+Parts = dict[str, list[msgspec.Raw]]
+"""The spans of one trace as JSON, by the session that each names."""
 
 
-def receive(folder: Folder, spans: Iterable[Span], reading: Reading) -> list[str]:
+def receive(folder: Folder, spans: Iterable[Span], reading: Reading, redactor: Redactor | None) -> list[str]:
     """Returns once they are on disk, with the reason for each span that was turned down."""
     traces: dict[str, Parts] = defaultdict(lambda: defaultdict(list))
     rejected = []
     for span in spans:
         try:
-            session = checked_name(session_of(span, reading), span.where, "an id")
-            traces[checked_name(span.trace, span.where, "a trace's id")][session].append(span)
+            with misreads(lambda: span.where):  # noqa: B023
+                session = checked_name(session_of(span, reading), span.where, "an id")
+                trace = checked_name(span.trace, span.where, "a trace's id")
+                fields = vars(span) | {"where": "", "session": redactor.id(session) if redactor else session}
+                # By patterns alone. A name is known by a field that any span may hold, so it waits for all.
+                fields |= {part: redactor.value(fields[part]) for part in _TEXTS} if redactor else {}
+                encoded = msgspec.Raw(msgspec.json.encode(fields))
+            traces[trace][fields["session"]].append(encoded)
         except InputError as error:
             rejected.append(str(error))
     for part in in_batches(traces):
@@ -81,8 +90,7 @@ def _file(db: sa.Connection, traces: dict[str, Parts], forgotten: set[str]) -> N
             touched.append(trace)
             continue
         for session, members in parts.items():
-            bare = [{**vars(span), "where": "", "session": session} for span in members]
-            if (digested := digest(body := msgspec.json.encode(bare).decode())) not in filed:
+            if (digested := digest(body := msgspec.json.encode(members).decode())) not in filed:
                 key = session or owners[0]
                 rows.append({"conversation_id": key, "trace": trace, "hash": digested, "body": body})
                 touched += [key, *owners]

@@ -9,10 +9,11 @@ from calibration.judges import Failure
 from calibration.production import scores, traffic
 from calibration.production.batches import score_listed
 from calibration.production.floors import Floor, read_floors
+from calibration.production.judged import Judged
 from calibration.production.monitor import chores
 from calibration.production.monitor.coverage import read_reference, scenario_of
 from calibration.production.monitor.settings import Settings
-from calibration.production.scorers import Judged, Scorer, load_scorers
+from calibration.production.scorers import Scorer, load_scorers
 from calibration.production.starts import DAY, start_times
 from labeling import store
 from labeling.conversations import Conversation, digest
@@ -41,9 +42,7 @@ class Panel:
 
     def basis(self, scorer: Scorer, name: str) -> str:
         """Scores are compared only while this stays the same, so a changed judge raises no alarm."""
-        floor = self.floors[name]
-        measure = [floor.by_mean, floor.passing, floor.dimension.better]
-        return digest([scorer.bases[name], scorer.remaps.get(name), measure])
+        return digest([*scorer.recipe(name), self.floors[name].measure])
 
 
 def load_panel(folder: Folder, judges: Sequence[str] = ()) -> Panel:
@@ -84,11 +83,8 @@ def judge_due(folder: Folder, panel: Panel, settings: Settings, lane: Lane, send
     with store.writing(folder) as db:
         done = chores.finish(db, lane, taken)
         # The judges' reasons may quote a conversation that was forgotten while they worked.
-        if (
-            gone := taken.keys()
-            - done
-            - {each.id for each in traffic.list_conversations(db, taken.keys() - done)}
-        ):
+        unfinished = taken.keys() - done
+        if gone := unfinished - {each.id for each in traffic.list_conversations(db, unfinished)}:
             delete_rows(db, schema.scores, gone)
         judges = [each.name for each in panel.of(lane)] + [COVERAGE[0]] * (lane == "rules")
         db.execute(

@@ -22,6 +22,7 @@ from labeling.folder import Folder
 from labeling.formats.choices import Choices
 from labeling.formats.layouts import Reading
 from labeling.formats.limits import MB
+from labeling.redaction import Redactor
 
 LARGEST = 64 * MB
 """A request, as it is sent and as it unpacks."""
@@ -35,9 +36,11 @@ class Refused(Exception):
 
 
 class Receiver:
-    def __init__(self, folder: Folder, token: str, choices: Choices, report: Report) -> None:
+    def __init__(
+        self, folder: Folder, token: str, choices: Choices, redactor: Redactor | None, report: Report
+    ) -> None:
         self.folder, self.reading, self.report = folder, Reading(choices), report
-        self.spans = 0
+        self.redactor, self.spans = redactor, 0
         self._token = token.encode()
         self._room, self._desk = asyncio.Semaphore(_AT_ONCE), ThreadPoolExecutor(1)
 
@@ -101,7 +104,7 @@ class Receiver:
         body = _unpacked(body, request.headers.get("Content-Encoding", "").lower())
         spans, rejected = decode(body, request.content_type == _JSON, request.match_info["signal"] == "logs")
         try:
-            unnamed = receive(self.folder, spans, self.reading)
+            unnamed = receive(self.folder, spans, self.reading, self.redactor)
         except InputError as error:
             # The fault is in the workspace, such as a conflict in state.yaml, so the sender should try again.
             raise Incomplete(str(error)) from error

@@ -6,16 +6,15 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock, Timeout
-
 from calibration.drift.webhook import address
+from calibration.production.alone import alone
 from calibration.production.monitor.closing import Report
-from calibration.production.monitor.settings import monitor_token
+from calibration.production.monitor.settings import monitor_token, read_settings, save_settings
 from calibration.production.monitor.status import Alarm
 from labeling.errors import InputError, WorkbenchError
 from labeling.folder import Folder
@@ -67,22 +66,27 @@ def monitor(
     report: Report = lambda text: None,
     ready: Callable[[str | None], None] = lambda url: None,
     stop: threading.Event | None = None,
-    **settings: float | str | None,
+    **changes: float | str | None,
 ) -> Monitored:
-    """Runs until `stop` is set. With a folder to watch, it listens only if given a port too."""
+    """Runs until `stop` is set. With a folder to watch, it listens only if given a port too.
+
+    `changes` are to its settings, and are kept for later runs.
+    """
     from calibration.production.monitor.receiver import Receiver
     from calibration.production.monitor.work import Work
 
     if once and port is not None:
         raise InputError("--once does not listen, so it takes no --port.")
     choices, stop = Choices(ids, roles or {}, fields or {}), stop or threading.Event()
+    settings = read_settings(folder, **changes)
     listens = not once and (port is not None or watch is None)
     token = monitor_token(folder).token if listens else ""
-    with _alone(folder):
+    with alone(folder, "A monitor"):
         sink = address(export, "WORKBENCH_EXPORT_URL")
         work = Work(folder, watch, choices, judges, address(webhook), sink, report, settings)
-        receiver = Receiver(folder, token, choices, work.problem)
+        receiver = Receiver(folder, token, choices, settings.redactor(folder), work.problem)
         if once:
+            save_settings(folder, settings)
             work.catch_up()
         elif listens:
             asyncio.run(_listen(receiver, host, PORT if port is None else port, work, ready, stop))
@@ -130,6 +134,7 @@ def _working(work: "Work", stop: threading.Event) -> Iterator[None]:
                 work.problem(str(error) if isinstance(error, WorkbenchError) else f"Unexpected: {error!r}")
                 stop.wait(_AFTER_FAULT)
 
+    save_settings(work.folder, work.settings)
     lanes = [(step, _TICK) for step in work.steps()] + [(work.look, _LOOK)]
     # Each copy of the context carries the one budget.
     threads = [
@@ -149,16 +154,3 @@ def _working(work: "Work", stop: threading.Event) -> Iterator[None]:
         for thread in threads:
             thread.join(max(deadline - time.monotonic(), 0))
         sys.setswitchinterval(interval)
-
-
-@contextmanager
-def _alone(folder: Folder) -> Iterator[None]:
-    lock = FileLock(folder.live / "monitor.lock")
-    with suppress(Timeout):
-        lock.acquire(timeout=1)
-    if not lock.is_locked:
-        raise InputError("A monitor is running in this workspace already.")
-    try:
-        yield
-    finally:
-        lock.release()

@@ -3,10 +3,12 @@
 import os
 import secrets
 from dataclasses import dataclass, replace
+from typing import Any
 
 from labeling.conversations import digest
 from labeling.errors import InputError
 from labeling.folder import Folder, write_text
+from labeling.redaction import Redactor
 from labeling.results import Result
 from labeling.state import read_section, write_section
 
@@ -22,10 +24,14 @@ class Settings:
     retention_days: float = 30
     long_turns: int = 10
     scenario_key: str = "scenario"
+    redact: bool = False
 
     def samples(self, conversation_id: str) -> bool:
         """Salted, since the id's plain hash already decides the hold-out."""
         return int(digest(["sample", conversation_id])[:12], 16) < self.sample * 16**12
+
+    def redactor(self, folder: Folder) -> Redactor | None:
+        return Redactor(folder) if self.redact else None
 
 
 @dataclass(frozen=True)
@@ -33,24 +39,30 @@ class Token(Result):
     token: str
 
 
-def read_settings(folder: Folder, **changes: float | str | None) -> Settings:
-    """Changes are kept, so that a restart without its options cannot shorten the retention."""
-    old = read_section(folder, "monitor", Settings, Settings())
-    new = replace(old, **{name: value for name, value in changes.items() if value is not None})  # type: ignore[arg-type]
+def read_settings(folder: Folder, **changes: Any) -> Settings:
+    """Those that are saved, with each change that is not None."""
+    changes = {name: value for name, value in changes.items() if value is not None}
+    new = replace(read_section(folder, "monitor", Settings, Settings()), **changes)
     rules = {
-        f"The idle time is from 0 to 604800 seconds, not {new.idle:g}.": 0 <= new.idle <= 604_800,
-        f"The sample is a share from 0 to 1, such as 0.05, not {new.sample:g}.": 0 <= new.sample <= 1,
-        f"Retention is above 0 and up to 36500 days, not {new.retention_days:g}.": (
-            0 < new.retention_days <= 36_500
-        ),
-        f"A long conversation has 2 turns or more, not {new.long_turns}.": new.long_turns >= 2,
-        "The scenario's metadata key cannot be empty.": bool(new.scenario_key.strip()),
+        "idle": (0 <= new.idle <= 604_800, "from 0 to 604800 seconds"),
+        "sample": (0 <= new.sample <= 1, "a share from 0 to 1, such as 0.05"),
+        "retention_days": (0 < new.retention_days <= 36_500, "above 0 and up to 36500"),
+        "long_turns": (new.long_turns in range(2, 10_001), "a whole number from 2 to 10000"),
+        "scenario_key": (bool(new.scenario_key.strip()), "a key of the metadata"),
     }
-    for message in (message for message, holds in rules.items() if not holds):
-        raise InputError(message)
-    if new != old:
-        write_section(folder, "monitor", new)
+    for name, (holds, allowed) in rules.items():
+        if not holds:
+            where = (
+                f"--{name.replace('_', '-')}" if name in changes else f"In state.yaml, the monitor's {name}"
+            )
+            raise InputError(f'{where} must be {allowed}, not "{getattr(new, name)}".')
     return new
+
+
+def save_settings(folder: Folder, settings: Settings) -> None:
+    """So that a restart without its options can neither shorten the retention nor end the redaction."""
+    if settings != read_section(folder, "monitor", Settings, Settings()):
+        write_section(folder, "monitor", settings)
 
 
 def monitor_token(folder: Folder, new: bool = False) -> Token:

@@ -1,7 +1,7 @@
 """The monitor's steps on one workspace. Each does a batch, and returns how large that was."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from calibration.production.monitor import alarming, chores, events, retention
 from calibration.production.monitor.closing import Report, close_idle
 from calibration.production.monitor.folders import Watcher
 from calibration.production.monitor.judging import Lane, Panel, judge_due, load_panel
-from calibration.production.monitor.settings import read_settings
+from calibration.production.monitor.settings import Settings
 from calibration.production.monitor.status import Alarm
 from labeling import store
 from labeling.errors import WorkbenchError
@@ -32,20 +32,19 @@ class Work:
         webhook: str | None,
         export: str | None,
         report: Report,
-        settings: Mapping[str, float | str | None],
+        settings: Settings,
     ) -> None:
         self.folder, self.choices, self.judges, self.report = folder, choices, judges, report
-        self.webhook, self.export = webhook, export
+        self.webhook, self.export, self.settings = webhook, export, settings
         self.closed = self.expired = 0
         self.alarms: list[Alarm] = []
         self.problems: dict[str, float] = {}
-        self._watcher = Watcher(folder, Path(watch), choices, self.problem) if watch else None
+        self._watcher = Watcher(folder, Path(watch), choices, settings, self.problem) if watch else None
         self._loaded: tuple[object, Panel] | None = None
         # Bad roles or judges are refused before a setting is changed.
         Speakers(choices.roles)
         if not self._panel().scorers:
             report("There is no judge in judges.yaml, so conversations are kept but not scored.")
-        self.settings = read_settings(folder, **settings)
 
     def steps(self) -> list[Callable[[], int]]:
         steps = [*([self._poll] if self._watcher else []), self._close]
@@ -55,7 +54,7 @@ class Work:
     def catch_up(self) -> None:
         """All that is due, once."""
         if self._watcher:
-            self._watcher.poll(self.settings, still=0)
+            self._watcher.poll(still=0)
         for step in self.steps():
             try:
                 while step():
@@ -91,7 +90,7 @@ class Work:
 
     def _poll(self) -> int:
         if self._watcher:
-            self._watcher.poll(self.settings)
+            self._watcher.poll()
         return 0
 
     def _close(self) -> int:

@@ -51,6 +51,8 @@ class Covered:
 class Coverage(Result):
     set: str
     versions: list[str]
+    version: str | None
+    """The one that holds just these members, if any does."""
     unfrozen: int
     members: list[Member]
     proposed: list[Member]
@@ -76,8 +78,11 @@ def describe_set(folder: Folder, named: str = DEFAULT) -> Coverage:
     with store.reading(folder) as db:
         draft = read_draft(folder, db, name)
         metadata = {each.metadata for each in traffic.list_conversations(db)}
+    versions = set_versions(folder).get(name, [])
+    version = versions[-1] if versions and not draft.unfrozen else None
     if "@" in named:
-        draft = Draft({each.conversation.id: each for each in read_set(folder, named)[1]}, {}, set(), 0)
+        frozen, entries = read_set(folder, named)
+        draft, version = Draft({each.conversation.id: each for each in entries}, {}, set(), 0), frozen.version
     entries = list(draft.members.values())
     held = Counter(cell_of(each.conversation.metadata) for each in entries)
     seen = {*held, *(cell_of(msgspec.json.decode(each)) for each in metadata)}
@@ -86,7 +91,8 @@ def describe_set(folder: Folder, named: str = DEFAULT) -> Coverage:
     tested = Counter(dimension for each in entries for dimension in each.dimensions)
     return Coverage(
         set=name,
-        versions=set_versions(folder).get(name, []),
+        versions=versions,
+        version=version,
         unfrozen=draft.unfrozen,
         members=list(map(_member, entries)),
         proposed=list(map(_member, draft.proposed.values())),

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from calibration.production import traffic
 from calibration.production.inputs import in_batches
+from calibration.production.marks import is_forgotten, marked_partial
 from calibration.production.regression.sets import (
     DEFAULT,
     Entry,
@@ -20,10 +21,10 @@ from calibration.production.regression.sets import (
     write_set,
 )
 from labeling import dvc, store
-from labeling.conversations import Conversation, canonical_json, digest
+from labeling.conversations import Conversation, canonical_json
 from labeling.errors import InputError
 from labeling.folder import Folder
-from labeling.forgetting import read_forgotten
+from labeling.forgotten import read_forgotten
 from labeling.results import Result
 from labeling.rubric import load_rubric
 from labeling.store.schema import regressions
@@ -95,7 +96,7 @@ def proposal(
     """What really happened is a replay, and what was simulated adversarial, unless `kind` says otherwise."""
     expected = conversation.metadata.get("expected_end_state") or ""
     return Entry(
-        conversation,
+        marked_partial(conversation, None),
         kind or ("adversarial" if conversation.simulated else "replay"),
         tuple(reasons),
         tuple(dimensions),
@@ -107,7 +108,7 @@ def add_proposals(folder: Folder, entries: Iterable[Entry], name: str = DEFAULT)
     """Those that the set holds, or that were proposed or rejected before, are left out."""
     name, forgotten = checked_name(name), read_forgotten(folder)
     offered = {
-        each.conversation.id: each for each in entries if digest(each.conversation.id) not in forgotten
+        each.conversation.id: each for each in entries if not is_forgotten(each.conversation, forgotten)
     }
     with store.writing(folder) as db:
         draft = read_draft(folder, db, name)
@@ -161,6 +162,7 @@ def reject(folder: Folder, ids: Sequence[str], name: str = DEFAULT) -> Decided:
 
 
 def freeze_set(folder: Folder, name: str = DEFAULT) -> FrozenSet:
+    """Make the set's next version from what leads approved, unless nothing has changed."""
     name = checked_name(name)
     with folder.writing():
         before = set_versions(folder).get(name, [])

@@ -1,8 +1,9 @@
 """Find the conversations in production that a regression set should hold, and offer them to a lead."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 import msgspec
 import sqlalchemy as sa
@@ -19,9 +20,10 @@ from calibration.production.scores import read_scores
 from labeling import store
 from labeling.errors import InputError
 from labeling.folder import Folder
-from labeling.formats.choices import Choices
+from labeling.formats.choices import Choices, ReadOptions
 from labeling.formats.sources import Paths
 from labeling.imports.transactions import catch_up
+from labeling.redaction import Redactor
 from labeling.results import Progress, Result, silent
 from labeling.rubric import load_rubric
 
@@ -52,7 +54,7 @@ def propose(
         raise InputError(f"The most to propose must be 1 or more, not {most}.")
     catch_up(folder)
     with store.reading(folder) as db:
-        listed = [each for each in traffic.list_conversations(db) if not each.simulated]
+        listed = traffic.list_real(db)
         metadata = {each.id: msgspec.json.decode(each.metadata) for each in listed}
         low = signals.dissatisfied(metadata, low_satisfaction)
         repeats, untimed = signals.came_back(metadata)
@@ -88,15 +90,13 @@ def propose_files(
     kind: Kind | None = None,
     dimensions: Sequence[str] = (),
     *,
-    ids: Sequence[str] = (),
-    roles: Mapping[str, str] | None = None,
-    fields: Mapping[str, str] | None = None,
-    sheet: str | None = None,
+    redact: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> Proposed:
     """Every conversation in the files, such as adversarial ones that someone wrote or simulated."""
     tested = [load_rubric(folder.rubric)[each].name for each in dimensions]
     entries: dict[str, Entry] = {}
-    for where, each in read_input(paths, Choices(ids, roles or {}, fields or {}, sheet), silent):
+    for where, each in read_input(paths, Choices(**options), silent, Redactor(folder) if redact else None):
         entry = proposal(each, ["from a file"], tested, kind)
         if entries.setdefault(each.id, entry).conversation.text_hash != each.text_hash:
             raise InputError(

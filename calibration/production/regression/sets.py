@@ -9,11 +9,12 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from calibration.production.marks import is_forgotten
 from labeling import frozen
-from labeling.conversations import Conversation, canonical_json, digest
+from labeling.conversations import Conversation, canonical_json
 from labeling.errors import InputError, unknown
 from labeling.folder import Folder
-from labeling.forgetting import read_forgotten
+from labeling.forgotten import read_forgotten
 
 FORMAT = 1
 DEFAULT = "main"
@@ -80,7 +81,7 @@ def read_set(folder: Folder, named: str = DEFAULT) -> tuple[SetVersion, list[Ent
             raise frozen.changed(path)
         entries = [msgspec.json.decode(each, type=Entry) for each in table["entry"].to_pylist()]
     forgotten = read_forgotten(folder)
-    return manifest, [each for each in entries if digest(each.conversation.id) not in forgotten]
+    return manifest, [each for each in entries if not is_forgotten(each.conversation, forgotten)]
 
 
 def write_set(folder: Folder, name: str, entries: list[Entry]) -> SetVersion:

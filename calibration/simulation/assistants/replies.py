@@ -15,6 +15,7 @@ from labeling.errors import InputError
 from labeling.formats import limits
 from labeling.formats.calls import response_messages
 from labeling.formats.fields import as_text, first
+from labeling.formats.layouts import misreads
 from labeling.formats.speakers import Speakers
 from labeling.yaml_files import Node
 
@@ -61,13 +62,14 @@ def common_settings(given: dict[str, Node]) -> dict[str, Any]:
 def read_reply(reply: Any) -> list[Message]:
     """Text, a message, or a list of them in any form that `import` reads. It may repeat the chat so far."""
     try:
-        # The round trip turns LangChain's and the providers' objects into plain values.
-        encoded = msgspec.json.encode(reply, enc_hook=_plain)
-        if len(encoded) > limits.MESSAGE:
-            raise limits.too_large("The reply", "it", limits.MESSAGE)
-        plain = msgspec.json.decode(encoded)
-        found = None if isinstance(plain, str) and not isinstance(reply, str) else _messages(plain)
-    except (InputError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        with misreads(lambda: "The reply"):
+            # The round trip turns LangChain's and the providers' objects into plain values.
+            encoded = msgspec.json.encode(reply, enc_hook=_plain)
+            if len(encoded) > limits.MESSAGE:
+                raise limits.too_large("The reply", "it", limits.MESSAGE)
+            plain = msgspec.json.decode(encoded)
+            found = None if isinstance(plain, str) and not isinstance(reply, str) else _messages(plain)
+    except InputError as error:
         raise Crashed(f"The reply cannot be read. {error}") from error
     if found is None:
         raise Crashed(f"The reply holds neither text nor messages: {encoded.decode()[:200]}")

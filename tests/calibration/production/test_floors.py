@@ -93,3 +93,13 @@ def test_saved_floors_hold_until_overridden_or_taken_back(folder):
     assert floor(folder, "warmth").least == 0.75
     change_floors(folder, {"warmth": "default"})
     assert floor(folder, "warmth").least == 0.5
+    change_floors(folder, turns={"warmth": "default"})
+    assert not floor(folder, "warmth").by_mean
+
+
+def test_a_saved_floor_that_the_rubric_has_outgrown_says_where_it_is(folder):
+    change_floors(folder, {"rude": "no"})
+    folder.rubric.write_text(RUBRIC + MORE.replace('"no", "yes"', "polite, rude"))
+    with pytest.raises(InputError, match=r"saved in state\.yaml"):
+        change_floors(folder)
+    assert change_floors(folder, {"rude": "default"}).floors

@@ -6,12 +6,14 @@ from xml.etree import ElementTree
 import pytest
 
 from calibration.production.gate import gate
+from calibration.production.gate.history import read_history
 from calibration.production.gate.waivers import list_waivers, waive, withdraw_waiver
 from labeling.errors import InputError
 from labeling.versions.freezing import freeze
 from tests.building import add_chats, add_labels, add_scores, chat, workbench
 from tests.mock_model import WRONG_KEY, MockModel
 from tests.producing import calls, file_of, judged_workspace, told
+from workbench import gate_words
 from workbench.testing import assert_gate
 
 pytestmark = pytest.mark.usefixtures("untracked")
@@ -239,3 +241,41 @@ def test_it_fails_just_the_unrewarded_runs_of_tau_bench(new_workspace, shared):
     }
     assert {each.conversation_id for each in result.failures} == unrewarded
     assert (result.conversations, result.dimensions[0].mean) == (200, 0.42)
+
+
+def test_an_accepted_baseline_outlasts_reruns_of_the_same_input(new_workspace):
+    folder = judged_workspace(new_workspace, "coherence")
+
+    def run(name, level, **options):
+        return gate(folder, file_of(folder, [told(name, coherence=level)]), "main", **options)
+
+    assert [run(name, 10 if name == "a" else 9).passed for name in "abcd"] == [True, True, True, False]
+    assert run("d", 9, accept_baseline=True).passed
+    assert run("d", "crash").exit_status == 3
+    assert [run(name, 9).passed for name in "ddefg"] == [True] * 5
+
+
+def test_a_failing_judges_mean_is_no_baseline_and_the_headline_names_the_judge(new_workspace):
+    folder = calibrated(judged_workspace(new_workspace), agree=False)
+    result = gate(folder, file_of(folder, good(5)), "main")
+    assert read_history(folder)[0].runs[0].levels == {}
+    assert gate_words.headline(result).startswith("Gate failed: main is failing on solved")
+
+
+def test_missing_verdicts_are_not_counted_as_the_assistants_failures(new_workspace):
+    folder = judged_workspace(new_workspace)
+    chats = [told("bad", solved="fail"), *(told(f"c{n}", solved="crash") for n in range(20))]
+    result = gate(folder, file_of(folder, chats), "main")
+    assert (result.dimensions[0].failures, result.dimensions[0].unscored) == (1, 20)
+    assert gate_words.headline(result) == "Gate failed: 1 conversation fell short, of 21 gated."
+    assert len(gate_words.shown(result)) == 6
+    assert "The list leaves out 15 more; --json has all." in gate_words.remarks(result)
+
+
+def test_a_waiver_covers_the_replays_of_its_conversation(new_workspace):
+    folder = judged_workspace(new_workspace)
+    waive(folder, "known", "solved", "main", "The judge misreads it.", "lead-a")
+    replays = [told(f"of-{name}", metadata={"replay_of": name}, solved="fail") for name in ("known", "other")]
+    result = gate(folder, file_of(folder, replays), "main")
+    assert [each.conversation_id for each in (*result.waived, *result.failures)] == ["of-known", "of-other"]
+    assert len(result.waived) == 1

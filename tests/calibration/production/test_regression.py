@@ -14,6 +14,7 @@ from labeling.errors import InputError
 from labeling.forgetting import forget
 from tests.building import add_chats, chat
 from tests.producing import file_of, judged_workspace, told
+from workbench import regression_words
 
 
 def with_reply(key, **reply):
@@ -177,3 +178,24 @@ def test_a_gate_on_a_set_needs_every_member_replayed_and_tells_the_judge_its_end
         [("b", "not_replayed")],
         1,
     )
+
+
+def test_an_earlier_version_is_shown_under_its_own_name(new_workspace, untracked):
+    folder = judged_workspace(new_workspace)
+    add_chats(folder, map(chat, "ab"))
+    for key in "ab":
+        approve(folder, [key], "lead-a", "It is solved.")
+        freeze_set(folder)
+    said = [regression_words.headline(describe_set(folder, named)) for named in ("main@v1", "main")]
+    assert [each.partition(":")[0] for each in said] == [
+        "main (v1) holds 1 conversation",
+        "main (v2) holds 2 conversations",
+    ]
+
+
+def test_a_file_can_be_redacted_on_its_way_into_a_set(new_workspace, untracked):
+    folder = judged_workspace(new_workspace)
+    propose_files(folder, file_of(folder, [with_reply("a", content="Ask ann@example.com.")]), redact=True)
+    approve(folder, ["a"], "lead-a", "No address is given.")
+    freeze_set(folder)
+    assert read_set(folder)[1][0].conversation.messages[1].content.startswith("Ask [EMAIL_")

@@ -28,7 +28,7 @@ def test_the_five_families_run_as_they_are_written(folder, user, families):
 
     assert {each["metadata"]["family"] for each in written} == set(FAMILIES)
     assert (result.conversations, result.crashed, result.exit_status) == (10, 0, 0)
-    with pytest.raises(InputError, match="name a new file"):
+    with pytest.raises(InputError, match="Name a new file"):
         new_scenarios(families)
 
 

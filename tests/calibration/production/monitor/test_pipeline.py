@@ -32,7 +32,7 @@ from tests.monitoring import JUDGES, hex_id, recording, request_of, stored, turn
 
 def send(folder, spans):
     found, _ = decode(json.dumps(request_of(spans)).encode(), is_json=True, is_logs=False)
-    assert not receive(folder, found, Reading(Choices()))
+    assert not receive(folder, found, Reading(Choices()), None)
 
 
 def catch_up(folder, watch=None, **options):

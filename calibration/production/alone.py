@@ -1,0 +1,20 @@
+"""Long work of which a workspace can take only one at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from labeling.conversations import digest
+from labeling.errors import InputError
+from labeling.folder import Folder
+
+
+@contextmanager
+def alone(folder: Folder, what: str) -> Iterator[None]:
+    try:
+        held = FileLock(folder.live / f"{digest(what)}.lock").acquire(timeout=1)
+    except Timeout:
+        raise InputError(f"{what} is running in this workspace already.") from None
+    with held:
+        yield

@@ -1,0 +1,70 @@
+import json
+
+import pytest
+import sqlalchemy as sa
+
+from calibration.production.monitor.running import monitor
+from calibration.production.monitor.settings import read_settings
+from labeling import store
+from labeling.errors import InputError
+from labeling.forgetting import forget
+from labeling.imports import import_conversations
+from labeling.store import schema
+from tests.building import chat, write_jsonl
+from tests.monitoring import RUBRIC, Monitor, request_of, stored, turn_spans, until
+
+REPLY = "Zelda, we wrote to zq@example.com and will ring +44 20 7946 0958."
+OWNER = {"customer_name": "Zelda Quill", "phone": "+44 20 7946 0958", "account": "zq@example.com"}
+
+
+def on_disk(folder):
+    return b"".join(file.read_bytes() for file in folder.live.glob("store.sqlite*")).decode(errors="replace")
+
+
+@pytest.mark.parametrize("ids", [[], ["account"]])
+def test_a_watched_folder_is_redacted_as_an_import_of_it_is(
+    folder, new_workspace, tmp_path, monkeypatch, ids
+):
+    monkeypatch.setenv("WORKBENCH_REDACTION_KEY", "shared")
+    (inbox := tmp_path / "inbox").mkdir()
+    spans = [
+        *turn_spans("c", 1, REPLY, **OWNER),
+        *turn_spans("c", 2, "Bye, Zelda.", account=OWNER["account"]),
+    ]
+    (inbox / "spans.jsonl").write_text("".join(json.dumps(request_of([each])) + "\n" for each in spans))
+    imported = new_workspace(RUBRIC)
+    import_conversations(imported, [inbox], ids=ids, redact=True)
+
+    monitor(folder, inbox, once=True, idle=0, redact=True, ids=ids)
+
+    [conversation] = stored(folder).values()
+    assert [conversation] == list(stored(imported).values())
+    assert conversation.messages[-1].content.startswith("Bye, [NAME_")
+    assert "zq@example" not in on_disk(folder) and "7946" not in on_disk(folder)
+    forget(folder, [OWNER["account"] if ids else "c"])
+    assert "Zelda" not in on_disk(folder)
+
+    # The setting holds without the option.
+    write_jsonl(inbox / "whole.jsonl", [chat("d", reply=REPLY, **OWNER)])
+    monitor(folder, inbox, once=True)
+    assert list(stored(folder)) == ["d"]
+    assert "Zelda" not in on_disk(folder) and "zq@example" not in on_disk(folder)
+
+
+def test_spans_that_are_sent_are_redacted_before_they_are_stored(folder):
+    running = Monitor(folder, "--redact", "--idle", "0")
+    try:
+        assert running.post(request_of(turn_spans("c", 1, REPLY, **OWNER))).status_code == 200
+        conversation = until(lambda: stored(folder).get("c"))
+        with store.reading(folder) as db:
+            assert "[EMAIL_" in "".join(db.scalars(sa.select(schema.spans.c.body)))
+        assert "zq@example" not in on_disk(folder)
+    finally:
+        running.kill()
+    assert "Zelda" not in str(conversation)
+
+
+def test_a_start_that_is_refused_changes_no_setting(folder):
+    with pytest.raises(InputError, match="Cannot listen"):
+        monitor(folder, port=70_000, retention_days=1)
+    assert read_settings(folder).retention_days == 30

@@ -1,0 +1,86 @@
+"""No release passes on a part of a simulation, or on the file of an earlier one."""
+
+import pytest
+
+from calibration.production.gate import gate
+from calibration.production.gate.history import read_history
+from calibration.production.regression.drafts import approve, freeze_set
+from calibration.production.regression.proposing import propose_files
+from calibration.production.regression.sets import read_set
+from calibration.production.scoring import score
+from calibration.simulation.reports import show_simulation
+from labeling.errors import InputError
+from labeling.forgetting import forget
+from tests.building import add_chats, chat, write_jsonl
+from tests.mock_model import NO_CREDIT
+from tests.monitoring import stored
+from tests.simulating import REFUSED, one, played, two_turn_user, write_scenarios
+from workbench import gate_words
+from workbench.production_reports import gate_junit
+
+pytestmark = pytest.mark.usefixtures("untracked")
+
+
+@pytest.fixture
+def scenarios(folder, user):
+    folder.judges.write_text("judges: {main: {rule: pii}}")
+    return write_scenarios(folder, user, scenarios=one(max_turns=1))
+
+
+@pytest.mark.parametrize("fault", [NO_CREDIT, REFUSED])
+def test_a_file_that_lacks_runs_passes_no_gate_until_they_are_played(folder, user, scenarios, fault):
+    user.answer = lambda call: fault if call.number else "Hello."
+    played(folder, scenarios, 3)
+    file = folder.root / "out.jsonl"
+
+    result = gate(folder, file, "main")
+
+    assert (result.passed, result.exit_status, result.partial) == (False, 3, ["out@1 lacks 2 of its 3 runs"])
+    assert 'errors="1"' in gate_junit(result)
+    assert read_history(folder)[0].runs[0].levels == {}
+    allowed = gate(folder, file, "main", allow_partial=True)
+    assert allowed.passed
+    assert "The input is partial: out@1 lacks 2 of its 3 runs." in gate_words.remarks(allowed)
+
+    # The mark belongs to that one file, and follows its conversations nowhere.
+    score(folder, file)
+    approve(folder, propose_files(folder, file).conversation_ids, "lead-a", "It is refunded.")
+    freeze_set(folder)
+    assert "partial_simulation" not in read_set(folder)[1][0].conversation.metadata
+    user.answer = two_turn_user
+    played(folder, scenarios, 3)
+    assert gate(folder, file, "main").passed
+
+
+def test_while_it_plays_the_last_file_is_gone_and_its_name_is_taken(folder, user, scenarios):
+    played(folder, scenarios)
+    seen = []
+
+    def look(*_):
+        if not seen:
+            seen.append((folder.root / "out.jsonl").exists())
+            with pytest.raises(InputError, match="running in this workspace already"):
+                played(folder, scenarios)
+
+    played(folder, scenarios, progress=look)
+    assert seen == [False]
+
+
+def test_a_replay_goes_with_its_forgotten_original_and_does_not_come_back(folder, scenarios):
+    add_chats(folder, map(chat, "ab"))
+    approve(folder, ["a", "b"], "lead-a", "It is solved.")
+    freeze_set(folder)
+    _, replays = played(folder, scenarios, replay="main")
+
+    forget(folder, ["a"])
+    score(
+        folder,
+        write_jsonl(
+            folder.live / "ours.jsonl", [each | {"id": f"new-{at}"} for at, each in enumerate(replays)]
+        ),
+    )
+
+    assert {each.metadata.get("replay_of", each.id) for each in stored(folder).values()} == {"b"}
+    shown = show_simulation(folder)
+    assert [(cell.scenario, cell.conversations) for cell in shown.cells] == [("a", 0), ("b", 1)]
+    assert shown.rate.value == 0
