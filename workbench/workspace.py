@@ -11,6 +11,7 @@ from calibration.calibrate import Calibration, calibrate
 from calibration.diff import diff
 from calibration.drafting import draft_rubric
 from calibration.drift.schedule import schedule
+from calibration.forgetting import forget
 from calibration.judges import editing, quoting, templates, trying
 from calibration.production.estimating import estimate
 from calibration.production.failures import acting, finding
@@ -27,7 +28,7 @@ from calibration.simulation import reports, simulating, writing
 from calibration.simulation.quoting import quote_simulation
 from calibration.sql import sql
 from calibration.targeting import target
-from labeling import exports, forgetting, imports, people
+from labeling import exports, imports, people
 from labeling.folder import Folder
 from labeling.queue import pilot, steering
 from labeling.queue.progress import team_progress
@@ -86,7 +87,7 @@ class Workspace:
     export_labels = _verb(exports.export_labels)
     export_gold = _verb(exports.export_gold)
     export_verdicts = _verb(export_verdicts)
-    forget = _verb(forgetting.forget)
+    forget = _verb(forget)
 
     invite = _verb(people.invite)
     revoke = _verb(people.revoke)

@@ -14,9 +14,8 @@ from calibration.drift.fresh import Scorer
 from calibration.drift.results import Check, CheckRow, State, keep_check, last_check
 from calibration.drift.watching import Watch, unscored, watch
 from calibration.judges import load_judges
-from calibration.judges.quoting import DryRun, quote_items
+from calibration.judges.quoting import DryRun, quote_calibration
 from calibration.runs import list_runs
-from calibration.runs.scoring import missing_items
 from labeling import dvc
 from labeling.errors import Incomplete
 from labeling.folder import Folder
@@ -56,12 +55,7 @@ def check(
 
 def quote_check(folder: Folder, judge: str | None = None) -> DryRun:
     """What a quiet check costs. Confirming a fall takes that dimension's calls again."""
-    rows = compare(folder, version_names(folder)[-1:], judge, score=False).comparisons
-    judges = load_judges(folder, load_rubric(folder.rubric)).values()
-    wanted = ((each, [(row.version, row.gold) for row in rows if row.judge == each.name]) for each in judges)
-    return quote_items(
-        [(each, missing_items(golds, {})) for each, golds in wanted if golds and each.needs_model], fresh=True
-    )
+    return quote_calibration(folder, version_names(folder)[-1:], judge, fresh=True)
 
 
 def _examine(folder: Folder, version: str, judge: str | None, scorer: Scorer) -> list[tuple[Watch, Finding]]:
@@ -114,7 +108,9 @@ def _record(
         write_alarms(folder, {key: alarm for key, alarm in alarms.items() if key in checked or only})
     problems = [f"{name} stopped: {why}" for name, why in scorer.stopped.items()]
     problems += [
-        f"{name} {why}. This concerns {', '.join(names)}." for (name, why), names in obstacles.items()
+        f"{name} {why}. This concerns {', '.join(names)}."
+        for (name, why), names in obstacles.items()
+        if name not in scorer.stopped
     ]
     if not problems and all(row.state == "untestable" for row in rows):
         problems.append(f"Nothing could be checked: no judge has enough varied gold in {version}.")

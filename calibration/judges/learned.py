@@ -1,12 +1,11 @@
 """A judge that learns from the newest version's gold. It is trained each time: nothing is unpickled."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from calibration.judges.entries import Entry
-from calibration.judges.verdicts import Failure, Item, Scoring, Verdict
+from calibration.judges.verdicts import Failure, Item, Scoring, Verdict, by_dimension
 from labeling.conversations import digest
 from labeling.folder import Folder
 from labeling.results import Progress
@@ -40,11 +39,8 @@ class LearnedJudge:
     def score(self, items: Sequence[Item], progress: Progress, fresh: bool = False) -> Scoring:
         from calibration.judges.tfidf import Example, out_of_fold
 
-        positions: dict[Dimension, list[int]] = defaultdict(list)
-        for position, item in enumerate(items):
-            positions[item.dimension].append(position)
         verdicts: dict[int, Verdict] = {}
-        for dimension, asked in positions.items():
+        for dimension, asked in by_dimension(items).items():
             progress(f"Training {self.name}", len(verdicts), len(items))
             version, lessons = self._lessons(dimension)
             found: Sequence[Verdict]

@@ -1,9 +1,9 @@
 """A judge that asks a language model, one dimension to a prompt."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from calibration import models
 from calibration.judges import own_prompts
@@ -11,10 +11,11 @@ from calibration.judges.entries import Entry, Settings
 from calibration.judges.own_prompts import OwnPrompt
 from calibration.judges.prompts import Prompt, build_prompt
 from calibration.judges.samples import combine
-from calibration.judges.verdicts import Item, Scoring, Verdict
+from calibration.judges.verdicts import Item, Scoring, Verdict, by_dimension
 from calibration.models import Model, Quote, Request, Usage
 from labeling.conversations import Conversation, Message, ToolCall, digest
 from labeling.folder import Folder
+from labeling.forgotten import read_forgotten
 from labeling.results import Progress
 from labeling.rubric import Anchor, Dimension, Rubric
 from labeling.yaml_files import Node
@@ -33,6 +34,12 @@ _PROBE = Conversation(
     ),
     {"expected_end_state": "g", "known_facts": ["h"], "tools": ["i"]},
 )
+
+
+class _Asker(NamedTuple):
+    position: int
+    prompt: Prompt | OwnPrompt
+    sample: int
 
 
 @dataclass(frozen=True)
@@ -87,36 +94,46 @@ class ModelJudge:
         return self.on(dimension.name)._prompt(dimension).template(dimension)
 
     def quote(self, items: Sequence[Item], fresh: bool = False) -> Quote:
-        batches = self._batches(items).items()
         return Quote.total(
-            models.quote(self.folder, model, batch.requests, fresh) for model, batch in batches
+            models.quote(self.folder, model, self._requests(items, askers), fresh)
+            for model, askers in self._askers(items).items()
         )
 
     def score(self, items: Sequence[Item], progress: Progress, fresh: bool = False) -> Scoring:
         samples: list[list[Verdict | None]] = [[] for _ in items]
         usage, stopped, task = Usage(), None, f"Scoring with {self.name}"
-        for model, batch in self._batches(items).items():
-            answers = models.ask(self.folder, model, batch.requests, batch.read, progress, task, fresh, usage)
+        for model, askers in self._askers(items).items():
+
+            def read(at: int, text: str, askers: list[_Asker] = askers) -> Verdict:
+                return askers[at].prompt.read(items[askers[at].position], text)
+
+            requests = list(self._requests(items, askers))
+            answers = models.ask(self.folder, model, requests, read, progress, task, fresh, usage)
             stopped = stopped or answers.stopped
-            for (position, _, _), verdict in zip(batch.askers, answers.values, strict=True):
-                samples[position].append(verdict)
+            for asker, verdict in zip(askers, answers.values, strict=True):
+                samples[asker.position].append(verdict)
         verdicts = [combine(item.dimension, found) for item, found in zip(items, samples, strict=True)]
         return Scoring(verdicts, asdict(usage), stopped)
 
-    def _batches(self, items: Sequence[Item]) -> dict[Model, "_Batch"]:
+    def _askers(self, items: Sequence[Item]) -> dict[Model, list[_Asker]]:
         """Requests of one dimension follow each other, while their prefix is in the provider's cache."""
-        by_dimension: dict[Dimension, list[int]] = defaultdict(list)
-        for position, item in enumerate(items):
-            by_dimension[item.dimension].append(position)
-        batches: dict[Model, _Batch] = defaultdict(_Batch)
-        for dimension, positions in by_dimension.items():
+        askers: dict[Model, list[_Asker]] = defaultdict(list)
+        for dimension, positions in by_dimension(items).items():
             judge = self.on(dimension.name)
-            prompt, batch = judge._prompt(dimension), batches[judge._model()]
-            for position in positions:
+            prompt = judge._prompt(dimension)
+            askers[judge._model()] += (
+                _Asker(at, prompt, n) for at in positions for n in range(judge.samples)
+            )
+        return askers
+
+    def _requests(self, items: Sequence[Item], askers: list[_Asker]) -> Iterator[Request]:
+        gone = read_forgotten(self.folder)
+        for position, prompt, sample in askers:
+            if not sample:
                 request = prompt.request(items[position])
-                batch.requests += [request, *(replace(request, sample=n) for n in range(1, judge.samples))]
-                batch.askers += [(position, items[position], prompt)] * judge.samples
-        return batches
+                if gone and digest(items[position].conversation.id) in gone:
+                    request = replace(request, private=True)
+            yield replace(request, sample=sample) if sample else request
 
     def _model(self) -> Model:
         if self.model.temperature is not None:
@@ -137,16 +154,6 @@ class ModelJudge:
 
             examples = anchor_conversations(self.folder, Rubric({dimension.name: dimension}))
         return build_prompt(dimension, examples or {}, self.window, self.reason, self.decompose)
-
-
-@dataclass
-class _Batch:
-    requests: list[Request] = field(default_factory=list)
-    askers: list[tuple[int, Item, Prompt | OwnPrompt]] = field(default_factory=list)
-
-    def read(self, position: int, text: str) -> Verdict:
-        _, item, prompt = self.askers[position]
-        return prompt.read(item, text)
 
 
 _TECHNIQUES: dict[str, Callable[[Node], Any]] = {

@@ -10,7 +10,7 @@ from typing import Any
 from calibration.judges.answers import read_answer
 from calibration.judges.entries import Settings, read_pattern, value_of
 from calibration.judges.transcripts import plain, transcript
-from calibration.judges.turns import reply, turns_of
+from calibration.judges.turns import messages_of, reply, turns_of
 from calibration.judges.verdicts import Failure, Item, Verdict
 from calibration.models.records import Request, json_object
 from labeling.conversations import Message
@@ -21,13 +21,6 @@ from labeling.text_files import read_text
 SETTINGS = ("prompt", "prompt_file", "variables", "output")
 
 _PLACE = re.compile(r"\{\{ *([^\W\d][\w.]*) *\}\}|\$?\{([^\W\d][\w.]*)\}")
-
-
-def _messages(item: Item) -> Sequence[Message]:
-    if not item.turn:
-        return item.conversation.messages
-    turn = turns_of(item.conversation)[item.turn - 1]
-    return item.conversation.messages[turn.start : turn.end]
 
 
 def _said(role: str, messages: Sequence[Message]) -> str:
@@ -46,9 +39,11 @@ def _output(item: Item) -> str:
 
 VARIABLES: dict[str, Callable[[Item, int], str]] = {
     "conversation": lambda item, window: "".join(transcript(item.conversation, item.turn, window)),
-    "input": lambda item, _: _said("user", _messages(item)),
+    "input": lambda item, _: _said("user", messages_of(item.conversation, item.turn)),
     "output": lambda item, _: _output(item),
-    "context": lambda item, _: "\n\n".join(text for each in _messages(item) for text in each.context),
+    "context": lambda item, _: "\n\n".join(
+        text for each in messages_of(item.conversation, item.turn) for text in each.context
+    ),
     "system_prompt": lambda item, _: _instructions(item),
     "expected_end_state": lambda item, _: plain(item.conversation.metadata.get("expected_end_state", "")),
     "known_facts": lambda item, _: plain(item.conversation.metadata.get("known_facts", "")),

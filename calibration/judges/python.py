@@ -11,6 +11,7 @@ from calibration.judges.answers import read_answer
 from calibration.judges.entries import Entry
 from calibration.judges.functions import Function, read_function
 from calibration.judges.verdicts import Failure, Item, Scoring, Verdict, each_item
+from calibration.models.records import storable
 from labeling.results import Progress
 from labeling.rubric import Dimension
 
@@ -51,7 +52,7 @@ def _call(function: Callable[..., Any], record: dict[str, Any], item: Item) -> V
     try:
         answer = function(record, item.dimension.name, item.turn or None)
     except (Exception, SystemExit) as error:
-        return Failure("crashed", f"{type(error).__name__}: {error}")
+        return Failure("crashed", storable(f"{type(error).__name__}: {error}"))
     verdict = read_answer(item.dimension, answer)
     doubt = answer.get("doubt") if isinstance(answer, dict) else None
     if isinstance(verdict, Failure) or doubt is None:

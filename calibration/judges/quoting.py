@@ -3,21 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from calibration.comparing import compare
 from calibration.judges.cascade import Cascade
 from calibration.judges.model import ModelJudge
 from calibration.judges.reading import load_judges
 from calibration.judges.verdicts import Item, Judge
 from calibration.models import Quote
-from calibration.runs import Basis, list_runs
-from calibration.runs.recorded import imported_judges, recorded
 from calibration.runs.scoring import missing_items
-from labeling.errors import InputError, unknown
 from labeling.folder import Folder
-from labeling.gold import version_gold
 from labeling.results import Result
 from labeling.rubric import load_rubric
-from labeling.rubric.changes import read_decisions
-from labeling.versions import read_version, required_versions
+from labeling.versions import required_versions
 
 
 @dataclass(frozen=True)
@@ -44,27 +40,14 @@ def quote_items(work: Sequence[tuple[Judge, Sequence[Item]]], fresh: bool = Fals
     return DryRun(total.calls, total.cost, rows)
 
 
-def quote_calibration(folder: Folder, versions: Sequence[str] = (), judge: str | None = None) -> DryRun:
-    """The calls that `calibrate` would make. Nothing is called or written."""
-    rubric, decisions, runs = load_rubric(folder.rubric), read_decisions(folder), list_runs(folder)
-    judges = load_judges(folder, rubric)
-    if judge is not None and judge not in judges and judge not in imported_judges(runs):
-        raise InputError(unknown("judge", judge, judges))
-    every = required_versions(folder)
-    golds = [
-        (version, gold)
-        for version in (read_version(folder, name) for name in versions or every)
-        for dimension in rubric.dimensions.values()
-        if (gold := version_gold(version, dimension, decisions))
-    ]
+def quote_calibration(
+    folder: Folder, versions: Sequence[str] = (), judge: str | None = None, fresh: bool = False
+) -> DryRun:
+    """The calls that `calibrate` would make or, with `fresh`, scoring every item again. Nothing is called."""
+    rows = compare(folder, versions or required_versions(folder), judge, score=False).comparisons
     work = []
-    for scorer in (scorer for name, scorer in judges.items() if judge in (None, name)):
-        own = [run for run in runs if run.judge == scorer.name]
-        known = {
-            name: recorded(folder, own, rubric[name], Basis.of(rubric[name], scorer).hash)
-            for name in scorer.dimensions
-        }
-        work.append(
-            (scorer, missing_items([each for each in golds if each[1].dimension.name in known], known))
-        )
-    return quote_items(work)
+    for name, scorer in load_judges(folder, load_rubric(folder.rubric)).items():
+        if judge in (None, name):
+            own = ((row.version, row.gold, None if fresh else row.given) for row in rows if row.judge == name)
+            work.append((scorer, missing_items(own)))
+    return quote_items(work, fresh)

@@ -10,8 +10,8 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression, Ridge
 from threadpoolctl import threadpool_limits
 
-from calibration.judges.turns import turns_of
-from calibration.judges.verdicts import Item, Scored
+from calibration.judges.turns import messages_of
+from calibration.judges.verdicts import Item, Scored, text_hashes
 from labeling.conversations import Conversation
 from labeling.rubric import Dimension
 
@@ -32,10 +32,8 @@ class Example(NamedTuple):
 def out_of_fold(dimension: Dimension, examples: Sequence[Example], items: Sequence[Item]) -> list[Scored]:
     """Folds go by the text's hash, so that a copy of a conversation under another id stays with it."""
     fold_of = {key: rank % FOLDS for rank, key in enumerate(sorted({each.text_hash for each in examples}))}
-    conversations = {id(item.conversation): item.conversation for item in items}
-    hashes = {key: conversation.text_hash for key, conversation in conversations.items()}
     taught = [(each.text_hash, each.turn) for each in examples]
-    asked = [(hashes[id(item.conversation)], item.turn) for item in items]
+    asked = [(key, item.turn) for key, item in zip(text_hashes(items), items, strict=True)]
     texts = {key: each.conversation for key, each in zip(taught, examples, strict=True)}
     texts |= {key: item.conversation for key, item in zip(asked, items, strict=True)}
     row = {key: position for position, key in enumerate(texts)}
@@ -68,13 +66,8 @@ def out_of_fold(dimension: Dimension, examples: Sequence[Example], items: Sequen
 
 def _terms(item: tuple[Conversation, int]) -> list[str]:
     """Words and pairs of words, apart for each speaker. The first term is in every item, so none is empty."""
-    conversation, turn = item
-    messages = conversation.messages
-    if turn:
-        _, start, _, end = turns_of(conversation)[turn - 1]
-        messages = messages[start:end]
     terms = [""]
-    for message in messages:
+    for message in messages_of(*item):
         calls = (f"{call.name} {call.arguments}" for call in message.tool_calls)
         words = _TOKEN.findall(" ".join([message.content, *calls]).lower())
         terms += [f"{message.role}: {word}" for word in words]
@@ -85,9 +78,8 @@ def _terms(item: tuple[Conversation, int]) -> list[str]:
 def _classify(dimension: Dimension, training: Any, features: Any, terms: np.ndarray) -> Iterator[Scored]:
     known, values, shares = training
     if len(set(values)) == 1:
-        yield from [Scored(str(values[0]), "All that it learned from has this value.", 1.0)] * features.shape[
-            0
-        ]
+        only = Scored(str(values[0]), "All that it learned from has this value.", 1.0)
+        yield from [only] * features.shape[0]
         return
     # Without balancing it would learn to give the commonest value, which has a kappa of 0.
     model = LogisticRegression(C=3, class_weight="balanced", max_iter=1000).fit(known, values, shares)

@@ -1,6 +1,6 @@
 """A turn's parts, for judges that go through a conversation turn by turn."""
 
-from labeling.conversations import Conversation, Message, Turn
+from labeling.conversations import WHOLE, Conversation, Message, Turn
 
 _last: tuple[Conversation | None, list[Turn]] = None, []
 
@@ -12,6 +12,14 @@ def turns_of(conversation: Conversation) -> list[Turn]:
     if held is not conversation:
         _, turns = _last = conversation, conversation.turns
     return turns
+
+
+def messages_of(conversation: Conversation, turn: int) -> tuple[Message, ...]:
+    """Of one turn, by its number, or of the whole."""
+    if turn == WHOLE:
+        return conversation.messages
+    _, start, _, end = turns_of(conversation)[turn - 1]
+    return conversation.messages[start:end]
 
 
 def answers(conversation: Conversation, turn: Turn) -> list[Message]:

@@ -1,5 +1,6 @@
 """What every judge is asked, and what it answers."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -63,6 +64,21 @@ class Judge(Protocol):
 
     def score(self, items: Sequence[Item], progress: Progress, fresh: bool = False) -> Scoring:
         """Answer each item. With `fresh`, never from the verdict cache."""
+
+
+def by_dimension(items: Sequence[Item]) -> dict[Dimension, list[int]]:
+    """The positions of each dimension's items."""
+    positions: dict[Dimension, list[int]] = defaultdict(list)
+    for position, item in enumerate(items):
+        positions[item.dimension].append(position)
+    return positions
+
+
+def text_hashes(items: Sequence[Item]) -> list[str]:
+    """One for each item, worked out once for each conversation."""
+    conversations = {id(item.conversation): item.conversation for item in items}
+    hashes = {key: conversation.text_hash for key, conversation in conversations.items()}
+    return [hashes[id(item.conversation)] for item in items]
 
 
 def each_item(

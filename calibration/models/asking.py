@@ -1,7 +1,7 @@
 """Ask a model many things at once, paying only for what the cache does not hold."""
 
 import contextvars
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -9,7 +9,6 @@ from calibration.models.budget import Quote, current_budget, likely_reply, price
 from calibration.models.cache import open_cache
 from calibration.models.records import Failure, Reply, Request, Usage, add_costs, json_object
 from calibration.models.settings import Model
-from labeling.conversations import digest
 from labeling.errors import Incomplete
 from labeling.folder import Folder
 from labeling.results import Progress, silent
@@ -54,8 +53,10 @@ def ask(
 
     def receive(position: int, outcome: Reply | Failure) -> None:
         nonlocal done
-        if settle(unanswered[position], outcome) and isinstance(outcome, Reply) and not fresh:
-            cache.put(unanswered[position], outcome)
+        key = unanswered[position]
+        kept = not (fresh or requests[askers[key][0]].private)
+        if settle(key, outcome) and isinstance(outcome, Reply) and kept:
+            cache.put(key, outcome)
         done += 1
         if done % (len(unanswered) // 200 + 1) == 0 or done == len(unanswered):
             progress(task, done, len(unanswered))
@@ -102,16 +103,18 @@ def ask_json(
     raise Incomplete(f"{model.model} gave no answer. {value.detail if value else answers.stopped}")
 
 
-def quote(folder: Folder, model: Model, requests: Sequence[Request], fresh: bool = False) -> Quote:
+def quote(folder: Folder, model: Model, requests: Iterable[Request], fresh: bool = False) -> Quote:
     """What `ask` would use, found without a call or a key."""
-    askers = _distinct(model, requests)
+    asked, seen, calls, sent, returned = model.hash, set(), 0, 0, 0
     with open_cache(folder) as cache:
-        unanswered = [positions[0] for key, positions in askers.items() if fresh or not cache.get(key)]
-    replies = [likely_reply(model, requests[position]) for position in unanswered]
-    calls, cached = len(replies), len(askers) - len(replies)
-    if not replies:
+        for request in requests:
+            if (key := asked + request.hash) not in seen and (fresh or not cache.get(key)):
+                reply = likely_reply(model, request)
+                calls, sent, returned = calls + 1, sent + reply.input_tokens, returned + reply.output_tokens
+            seen.add(key)
+    cached = len(seen) - calls
+    if not calls:
         return Quote(cached=cached)
-    sent, returned = sum(r.input_tokens for r in replies), sum(r.output_tokens for r in replies)
     # Priced as one huge call, the total would fall into a dearer tier.
     typical = price(model, Reply("", input_tokens=sent // calls, output_tokens=returned // calls))
     return Quote(calls, cached, sent, returned, add_costs(typical and typical * calls))
@@ -119,7 +122,7 @@ def quote(folder: Folder, model: Model, requests: Sequence[Request], fresh: bool
 
 def _distinct(model: Model, requests: Sequence[Request]) -> dict[str, list[int]]:
     """The positions of the requests under each cache key."""
-    asked = digest([model.identity(), model.address])
+    asked = model.hash
     askers: dict[str, list[int]] = {}
     for position, request in enumerate(requests):
         askers.setdefault(asked + request.hash, []).append(position)

@@ -1,53 +1,97 @@
 """The replies that were paid for and could be read. Each is saved as it arrives, so a kill loses none."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
 from calibration.models.records import Reply
 from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
+from labeling.forgotten import read_forgotten
 
 FORMAT = 1
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cache:
     db: sqlite3.Connection
+    damaged: bool = False
 
     def get(self, key: str) -> Reply | None:
-        row = self.db.execute("SELECT reply FROM replies WHERE key = ?", [key]).fetchone()
-        # A damaged reply is asked for again.
-        with suppress(msgspec.DecodeError, UnicodeDecodeError):
-            return msgspec.json.decode(row[0], type=Reply) if row else None
+        with self.using(), suppress(msgspec.DecodeError, UnicodeDecodeError, TypeError):
+            if row := self.db.execute("SELECT reply FROM replies WHERE key = ?", [key]).fetchone():
+                return msgspec.json.decode(row[0], type=Reply)
         return None
 
     def put(self, key: str, reply: Reply) -> None:
-        self.db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, msgspec.json.encode(reply)])
+        with self.using():
+            self.db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, msgspec.json.encode(reply)])
+
+    @contextmanager
+    def using(self) -> Iterator[None]:
+        """Damage stops no work, since runs keep their own verdicts. A full or read-only disk does."""
+        try:
+            yield
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+            if code not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                raise
+            self.damaged = True
 
 
 @contextmanager
 def open_cache(folder: Folder) -> Iterator[Cache]:
+    """One that proves damaged is deleted, and the next starts empty."""
     path = folder.live / "verdicts.sqlite"
     try:
-        with closing(sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)) as db:
-            found = db.execute("PRAGMA user_version").fetchone()[0]
-            if found > FORMAT:
-                raise InputError(f"{path} was written by a newer Workbench. Upgrade to open it.")
-            if not found:
-                with folder.writing():
-                    db.executescript(
-                        "PRAGMA journal_mode = WAL;"
-                        "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply BLOB NOT NULL);"
-                        f"PRAGMA user_version = {FORMAT};"
-                    )
-            db.execute("PRAGMA synchronous = NORMAL")
-            yield Cache(db)
+        for is_last_try in (False, True):
+            with _connected(folder, path) as cache:
+                with cache.using():
+                    _prepare(folder, cache.db, path)
+                if is_last_try or not cache.damaged:
+                    yield cache
+                    return
     except sqlite3.DatabaseError as error:
         raise Incomplete(
-            f"The verdict cache {path} cannot be used: {error}. It is safe to delete, since runs keep "
-            "their own verdicts."
+            f"{path} cannot be written: {error}. Is the disk full or read-only? A rerun pays only for the "
+            "replies that were not saved."
         ) from error
+
+
+@contextmanager
+def _connected(folder: Folder, path: Path) -> Iterator[Cache]:
+    with closing(sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)) as db:
+        cache, opened = Cache(db), path.stat().st_ino
+        yield cache
+        if cache.damaged:
+            # Another process may have put a sound one in its place.
+            with folder.writing(), suppress(FileNotFoundError):
+                for ending in ("-wal", "-shm", "") if path.stat().st_ino == opened else ():
+                    Path(f"{path}{ending}").unlink(missing_ok=True)
+
+
+def _prepare(folder: Folder, db: sqlite3.Connection, path: Path) -> None:
+    found, marked = (
+        db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("user_version", "application_id")
+    )
+    if found > FORMAT:
+        raise InputError(f"{path} was written by a newer Workbench. Upgrade to open it, or delete it.")
+    if not found:
+        with folder.writing():
+            db.executescript(
+                "PRAGMA journal_mode = WAL;"
+                "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply BLOB NOT NULL);"
+                f"PRAGMA user_version = {FORMAT};"
+            )
+    # A key does not tell whose text a reply quotes, so all go when anything is forgotten, in any clone.
+    if marked != (forgotten := zlib.crc32("".join(sorted(read_forgotten(folder))).encode()) >> 1):
+        db.executescript(
+            "PRAGMA secure_delete = ON; DELETE FROM replies; VACUUM; PRAGMA wal_checkpoint(TRUNCATE);"
+            f"PRAGMA application_id = {forgotten};"
+        )
+    db.execute("PRAGMA synchronous = NORMAL")

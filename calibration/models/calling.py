@@ -21,9 +21,11 @@ from calibration.models.settings import Model
 OPTIONAL = {"temperature": "temperature", "schema": r"response_format|json_schema"}
 """What a call can go without, and the words by which a server turns each down."""
 
+WRONG_KEY = "The key was not accepted"
+
 _TOO_LONG = re.compile(r"context[ _](size|length|window)|(prompt|input) is too long|too many tokens", re.I)
 _STOPS: dict[type[Exception], str] = {
-    errors.ModelAuthenticationError: "The key was not accepted",
+    errors.ModelAuthenticationError: WRONG_KEY,
     errors.ModelQuotaExceededError: "The account is out of credit or quota",
     errors.ModelNotFoundError: "The model was not found at this address",
     errors.UserError: "The model cannot be called",

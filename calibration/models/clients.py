@@ -14,7 +14,7 @@ from calibration.models.providers import PROVIDERS, default_key
 from calibration.models.settings import Model
 from labeling.folder import Folder
 
-_NO_KEY = "no-key"
+NO_KEY = "no-key"
 """Given no key at all, a client would take the provider's from the environment."""
 
 _CLAUDE_TOKENS = 16_000
@@ -25,22 +25,26 @@ def find_key(folder: Folder, model: Model) -> str | None:
     if model.api_key_env:
         key = os.environ.get(model.api_key_env, "").strip()
         if not key:
-            raise UserError(f"The environment variable {model.api_key_env}, which holds the key, is not set.")
+            raise UserError(f"The key's environment variable, {model.api_key_env}, is empty or not set.")
     elif model.base_url or model.provider == "ollama":
-        return _NO_KEY
+        return NO_KEY
     elif not (key := default_key(folder, model.provider) or ""):
         # Bedrock also signs in with the usual AWS credentials.
         if model.provider == "bedrock":
             return None
         if model.provider == "openai" and model.address:
-            return _NO_KEY
-        provider = PROVIDERS[model.provider]
-        raise UserError(
-            f"There is no key for {provider.title}. Set {provider.key_variables[0]}, or add it under Set-up."
-        )
+            return NO_KEY
+        raise UserError(f"There is no key for {PROVIDERS[model.provider].title}. {how_to_give_a_key(model)}")
     if not (key.isascii() and key.isprintable()):
         raise UserError("The key holds a line break or another character that no key has. Copy it again.")
     return key
+
+
+def how_to_give_a_key(model: Model) -> str:
+    variables = PROVIDERS[model.provider].key_variables
+    if model.base_url or not variables:
+        return "Name the variable that holds it with `api_key_env`."
+    return f"{variables[0]} is empty or not set. Set it, or add the key under Set-up."
 
 
 def connect(model: Model, key: str | None, closing: AsyncExitStack) -> Client:
@@ -126,7 +130,7 @@ def _gemini(model: Model, key: str | None, closing: AsyncExitStack) -> Client:
     from pydantic_ai.providers.google import GoogleProvider
 
     http = _options(openai, model, key, closing)["http_client"]
-    provider = GoogleProvider(api_key=key or _NO_KEY, base_url=model.address, http_client=http)
+    provider = GoogleProvider(api_key=key or NO_KEY, base_url=model.address, http_client=http)
     return GoogleModel(model.name, provider=provider)
 
 

@@ -55,7 +55,7 @@ class Lines:
         self.senders[name] = sender = Sender(model, Usage(), budget, next(iter(self.senders.values()), None))
         if (client := sender.connect(self._folder, self._closing)) is None:
             raise Stopped(sender.stopped)
-        return Line(sender, client, self._cache, digest([model.identity(), model.address]), renew)
+        return Line(sender, client, self._cache, model.hash, renew)
 
     def stop(self, reason: str) -> None:
         for sender in self.senders.values():

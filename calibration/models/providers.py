@@ -2,7 +2,10 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+
+import msgspec
 
 from labeling.folder import Folder, write_text
 
@@ -61,5 +64,8 @@ def save_key(folder: Folder, provider: str, key: str) -> None:
 
 
 def _saved_keys(folder: Folder) -> dict[str, str]:
-    path = folder.live / "keys.json"
-    return json.loads(path.read_bytes())["keys"] if path.exists() else {}
+    """A damaged file holds none, so the key is asked for again, and saving it mends the file."""
+    with suppress(FileNotFoundError, ValueError, KeyError, msgspec.MsgspecError):
+        saved = msgspec.json.decode((folder.live / "keys.json").read_bytes(), type=dict)
+        return msgspec.convert(saved["keys"], dict[str, str])
+    return {}

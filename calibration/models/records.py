@@ -25,6 +25,8 @@ class Request:
     """A chat to go on with, in place of `shared` and `user`."""
     tools: tuple[dict[str, Any], ...] = ()
     """Each with its name, description and parameters."""
+    private: bool = False
+    """The reply is not cached."""
 
     @property
     def hash(self) -> str:
@@ -126,9 +128,15 @@ def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
         raise ValueError("a key has two values")
-    # JSON can spell half of a character, which no file can then store.
-    return {key: storable(value) if isinstance(value, str) else value for key, value in pairs}
+    return {key: _storable_within(value) for key, value in pairs}
+
+
+def _storable_within(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_storable_within, value))
+    return storable(value) if isinstance(value, str) else value
 
 
 def storable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    """JSON can spell half of a character, which no file can store, and NUL, which PostgreSQL cannot."""
+    return text.encode(errors="replace").decode().replace("\0", "?")

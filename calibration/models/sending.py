@@ -12,8 +12,8 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model as Client
 
 from calibration.models.budget import Budget, Purse, likely_reply, price
-from calibration.models.calling import OPTIONAL, Trouble, call
-from calibration.models.clients import connect, find_key
+from calibration.models.calling import OPTIONAL, WRONG_KEY, Trouble, call
+from calibration.models.clients import NO_KEY, connect, find_key, how_to_give_a_key
 from calibration.models.pacing import Pace
 from calibration.models.records import Failure, Reply, Request, Usage
 from calibration.models.settings import Model
@@ -77,7 +77,10 @@ class Sender:
             if not isinstance(outcome, Trouble):
                 return outcome
             failure = outcome.failure
-            if self._key and len(self._key) > 6:
+            if self._key == NO_KEY and failure.detail.startswith(WRONG_KEY):
+                hint = f"No key was sent. {how_to_give_a_key(self.model)}"
+                failure = replace(failure, detail=f"{hint} {failure.detail}")
+            elif self._key and len(self._key) > 6:
                 failure = replace(failure, detail=failure.detail.replace(self._key, "[key]"))
             faults += outcome.remedy == "retry"
             silence = time.monotonic() - self._last_answer + outcome.wait

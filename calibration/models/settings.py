@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from calibration.models.providers import PROVIDERS
+from labeling.conversations import digest
 from labeling.errors import unknown
 from labeling.yaml_files import Node
 
@@ -42,6 +43,11 @@ class Model:
     def address(self) -> str | None:
         """None is the provider's own."""
         return self.base_url or os.environ.get(PROVIDERS[self.provider].address_variable) or None
+
+    @property
+    def hash(self) -> str:
+        """What the cache keys a reply by, with the request."""
+        return digest([self.identity(), self.address])
 
     def identity(self) -> dict[str, Any]:
         """All but the settings known not to matter, so that a new one cannot be forgotten."""

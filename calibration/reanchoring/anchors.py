@@ -7,6 +7,7 @@ import numpy as np
 
 from calibration.comparing import Comparison
 from calibration.judges import Item
+from calibration.judges.turns import messages_of
 from calibration.reanchoring.distances import disagrees, distance, tolerance
 from calibration.reanchoring.halves import Half
 from calibration.reanchoring.review.rulings import read_rulings
@@ -97,11 +98,7 @@ def _clear(comparison: Comparison) -> np.ndarray:
 
 
 def _text(item: Item) -> str:
-    messages = item.conversation.messages
-    if item.turn:
-        turn = item.conversation.turns[item.turn - 1]
-        messages = messages[turn.start : turn.end]
-    spoken = (message for message in messages if message.role != "system")
+    spoken = (each for each in messages_of(item.conversation, item.turn) if each.role != "system")
     return "\n".join(" ".join([each.content, *(call.name for call in each.tool_calls)]) for each in spoken)
 
 

@@ -19,6 +19,7 @@ from calibration.runs.recorded import look_up
 from labeling.conversations import Conversation, digest, in_holdout
 from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
+from labeling.forgotten import read_forgotten
 from labeling.gold import version_gold
 from labeling.results import Progress, silent
 from labeling.rubric import Dimension, load_rubric
@@ -78,9 +79,13 @@ def split(
     rubric = load_rubric(folder.rubric)
     whole = newest_comparison(folder, judge, dimension, offline, targeted=True, progress=progress)
     scorer, decisions = load_judges(folder, rubric).get(judge), read_decisions(folder)
+    # A forgotten conversation must not come back as an anchor.
+    gone = read_forgotten(folder)
+    kept = [key for key in whole.version.index["id"].to_pylist() if not gone or digest(key) not in gone]
 
     def half(holdout: bool, targeted: bool) -> Half:
-        gold = version_gold(_only(whole.version, holdout), rubric[dimension], decisions, targeted)
+        ids = [key for key in kept if in_holdout(key) == holdout]
+        gold = version_gold(_only(whole.version, ids), rubric[dimension], decisions, targeted)
         if gold is None:
             side = "hold-out" if holdout else "dev"
             raise InputError(
@@ -115,12 +120,9 @@ def kappa_on(comparison: Comparison, positions: Sequence[int]) -> float | None:
     return agreement.kappa(pairs.where(np.isin(pairs.item, positions)), scale_of(comparison.dimension)).value
 
 
-def _only(version: Version, holdout: bool) -> Version:
-    ids = pa.array(
-        [key for key in version.index["id"].to_pylist() if in_holdout(key) == holdout], pa.string()
-    )
-    tables = {name: getattr(version, name) for name in ANSWER_FILES}
+def _only(version: Version, ids: list[str]) -> Version:
+    wanted, tables = pa.array(ids, pa.string()), {name: getattr(version, name) for name in ANSWER_FILES}
     return replace(
         version,
-        **{name: table.filter(pc.is_in(table["conversation_id"], ids)) for name, table in tables.items()},
+        **{name: table.filter(pc.is_in(table["conversation_id"], wanted)) for name, table in tables.items()},
     )

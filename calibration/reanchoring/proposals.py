@@ -67,5 +67,13 @@ def last_proposal(folder: Folder, judge: str, dimension: str) -> Proposal | None
         return None
 
 
+def drop_proposals(folder: Folder, conversations: list[str]) -> None:
+    """Those that name any of these conversations."""
+    for path in folder.live.glob("proposals/*.json"):
+        kept = path.read_bytes()
+        if any(msgspec.json.encode(key) in kept for key in conversations):
+            path.unlink()
+
+
 def _path(folder: Folder, judge: str, dimension: str) -> Path:
     return folder.live / "proposals" / f"{digest([judge, dimension])}.json"

@@ -14,7 +14,7 @@ from labeling.conversations import digest
 from labeling.errors import InputError, unknown
 from labeling.exports import ITEM_COLUMNS, Exported, File, export_items
 from labeling.folder import Folder
-from labeling.forgetting import read_forgotten
+from labeling.forgotten import read_forgotten
 from labeling.rubric import load_rubric
 from labeling.versions import read_version
 

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from calibration.judges.verdicts import Failure, Item, Judge, Verdict
-from labeling import frozen
+from calibration.judges.verdicts import Failure, Item, Judge, Verdict, text_hashes
+from labeling import dvc, frozen
 from labeling.answers import rows_with
 from labeling.conversations import digest
-from labeling.folder import Folder
+from labeling.folder import Folder, replacing
+from labeling.forgotten import read_forgotten
 from labeling.rubric import Dimension, Wording
 
 FORMAT = 1
@@ -48,6 +49,7 @@ _HASHED = (
     "doubt",
     "cited",
 )
+_COVERED = ("conversation_id", "turn", "text_hash", "failure")
 
 Kind = Literal["scored", "imported", "check"]
 
@@ -83,19 +85,24 @@ class Run:
     hash: str
     covers: dict[str, str] = field(default_factory=dict)
     """For each dimension, a hash of which items were scored and which failed."""
+    earlier_hash: str | None = None
+    """Of the verdicts before reasons were removed. A kill may leave those in place."""
     format: int = FORMAT
 
 
 def list_runs(folder: Folder, judge: str | None = None) -> list[Run]:
     """Oldest first."""
-    paths = (folder.runs / name / "run.json" for name in frozen.frozen_names(folder.runs))
-    runs = (frozen.read_manifest(path, Run, FORMAT) for path in paths)
+    runs = (read_run(folder, name) for name in frozen.frozen_names(folder.runs))
     return sorted((run for run in runs if judge in (None, run.judge)), key=lambda run: (run.at, run.id))
+
+
+def read_run(folder: Folder, name: str) -> Run:
+    return frozen.read_manifest(folder.runs / name / "run.json", Run, FORMAT)
 
 
 def read_verdicts(folder: Folder, run: Run) -> pa.Table:
     path = folder.runs / run.id
-    return _verified(path, run.hash, frozen.file_stamps(path))
+    return _verified(path, (run.hash, run.earlier_hash), frozen.file_stamps(path))
 
 
 def write_run(
@@ -107,9 +114,9 @@ def write_run(
     usage: dict[str, Any],
 ) -> Run:
     """The caller then adds it to DVC with `dvc.track`, once for all that it wrote."""
-    verdicts = verdicts.select(VERDICTS.names).cast(VERDICTS)
-    scored = set(pc.unique(verdicts["dimension"]).to_pylist())
+    scored = sorted(pc.unique(verdicts["dimension"]).to_pylist())
     with folder.writing():
+        verdicts = _without_reasons(verdicts.select(VERDICTS.names).cast(VERDICTS), read_forgotten(folder))
         # Later than every other run, whatever the clock of the computer that made that one said.
         at = max([time.time(), *(run.at + 0.001 for run in list_runs(folder))])
         run = Run(
@@ -120,8 +127,8 @@ def write_run(
             dimensions={name: basis for name, basis in dimensions.items() if name in scored},
             usage=usage,
             verdicts=len(verdicts),
-            hash=frozen.content_hash(verdicts.to_batches(), _HASHED),
-            covers={name: _coverage(rows_with(verdicts, "dimension", name)) for name in sorted(scored)},
+            hash=_hash(verdicts),
+            covers={name: _hash(rows_with(verdicts, "dimension", name), _COVERED)[:24] for name in scored},
         )
         with frozen.freezing(folder, folder.runs / run.id) as path:
             frozen.write_table(verdicts, path / "verdicts.parquet")
@@ -129,28 +136,42 @@ def write_run(
     return run
 
 
+def remove_reasons(folder: Folder, run: Run) -> bool:
+    """The one change that a run ever sees: its reasons on forgotten conversations go. Whether any did."""
+    path = folder.runs / run.id
+    with folder.writing():
+        before = read_verdicts(folder, run)
+        after = _without_reasons(before, read_forgotten(folder))
+        if after.equals(before):
+            return False
+        dvc.untrack(folder, path)
+        with replacing(path / "run.json") as partial:
+            frozen.write_manifest(partial, replace(run, hash=_hash(after), earlier_hash=_hash(before)))
+        with replacing(path / "verdicts.parquet") as partial:
+            frozen.write_table(after, partial)
+    return True
+
+
 def verdict_table(items: Sequence[Item], verdicts: Iterable[Verdict | None]) -> pa.Table:
     """A row for each item that the judge reached."""
-    conversations = {id(item.conversation): item.conversation for item in items}
-    hashes = {key: conversation.text_hash for key, conversation in conversations.items()}
     rows = [
-        (
-            item.conversation.id,
-            item.turn,
-            item.dimension.name,
-            hashes[id(item.conversation)],
-            *_cells(verdict),
-        )
-        for item, verdict in zip(items, verdicts, strict=True)
+        (item.conversation.id, item.turn, item.dimension.name, text_hash, *_cells(verdict))
+        for item, text_hash, verdict in zip(items, text_hashes(items), verdicts, strict=True)
         if verdict is not None
     ]
     return pa.table(list(zip(*rows, strict=True)), schema=VERDICTS) if rows else VERDICTS.empty_table()
 
 
-def _coverage(verdicts: pa.Table) -> str:
-    return frozen.content_hash(verdicts.to_batches(), ("conversation_id", "turn", "text_hash", "failure"))[
-        :24
-    ]
+def _without_reasons(verdicts: pa.Table, gone: set[str]) -> pa.Table:
+    ids = pc.unique(verdicts["conversation_id"]).to_pylist() if gone else []
+    forgotten = pa.array([key for key in ids if digest(key) in gone], pa.string())
+    hidden = pc.and_(pc.is_in(verdicts["conversation_id"], forgotten), verdicts["reason"].is_valid())
+    reasons = pc.if_else(hidden, "", verdicts["reason"])
+    return verdicts.set_column(verdicts.column_names.index("reason"), "reason", reasons)
+
+
+def _hash(verdicts: pa.Table, columns: Sequence[str] = _HASHED) -> str:
+    return frozen.content_hash(verdicts.to_batches(), columns)
 
 
 def _cells(verdict: Verdict) -> tuple[str | None, str, str | None, float | None, str]:
@@ -160,9 +181,9 @@ def _cells(verdict: Verdict) -> tuple[str | None, str, str | None, float | None,
 
 
 @lru_cache(maxsize=64)
-def _verified(path: Path, expected: str, _stamps: object) -> pa.Table:
+def _verified(path: Path, expected: tuple[str, str | None], _stamps: object) -> pa.Table:
     with frozen.opening(path), pq.ParquetFile(path / "verdicts.parquet") as file:
         verdicts = file.read()
-        if frozen.content_hash(verdicts.to_batches(), _HASHED) != expected:
+        if _hash(verdicts) not in expected:
             raise frozen.changed(path)
     return verdicts

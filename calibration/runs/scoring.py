@@ -1,14 +1,13 @@
 """Have a judge score those items with gold that its runs do not answer yet."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 
 from calibration.judges.verdicts import Item, Judge
-from calibration.runs import VERDICTS, Basis, Run, verdict_table, write_run
+from calibration.runs import Basis, Run, verdict_table, write_run
 from calibration.runs.recorded import look_up, recorded
 from labeling import dvc
 from labeling.answers import item_keys, rows_with
@@ -39,11 +38,11 @@ def gather(
     progress: Progress,
 ) -> Gathered:
     """Offline, no model is called and nothing is written."""
-    wanted = [(version, gold) for version, gold in wanted if gold.dimension.name in judge.dimensions]
     dimensions = {gold.dimension.name: gold.dimension for _, gold in wanted}
     bases = {name: Basis.of(dimension, judge) for name, dimension in dimensions.items()}
     known = {name: recorded(folder, runs, dimensions[name], basis.hash) for name, basis in bases.items()}
-    items = [] if offline and judge.needs_model else missing_items(wanted, known)
+    beside = ((version, gold, look_up(known[gold.dimension.name], gold.keys)) for version, gold in wanted)
+    items = [] if offline and judge.needs_model else missing_items(beside)
     if not items:
         return Gathered(known, None, 0, None)
 
@@ -59,20 +58,16 @@ def gather(
     return Gathered(verdicts, run, scored["value"].null_count, scoring.stopped)
 
 
-def asked(gold: Gold) -> np.ndarray:
-    """Which items a judge is asked: those with gold, and the `n/a` ones if it may say so too."""
-    return gold.has_value | (gold.not_applicable & gold.dimension.optional)
-
-
-def missing_items(wanted: Wanted, known: dict[str, pa.Table]) -> list[Item]:
-    """The items without a value in `known`. One that several versions share comes once."""
+def missing_items(wanted: Iterable[tuple[Version, Gold, pa.Table | None]]) -> list[Item]:
+    """Those without a value among the verdicts beside each gold. One that versions share comes once."""
     missing: dict[Version, list[tuple[Gold, dict]]] = defaultdict(list)
     seen = set()
-    for version, gold in wanted:
-        name = gold.dimension.name
-        unscored = look_up(known.get(name, VERDICTS.empty_table()), gold.keys)["value"].is_null().to_numpy()
-        for row in gold.items.filter(unscored & asked(gold)).to_pylist():
-            if (key := (name, *row.values())) not in seen:
+    for version, gold, given in wanted:
+        # A judge is asked the items with gold, and the `n/a` ones if it may say so too.
+        asked = gold.has_value | (gold.not_applicable & gold.dimension.optional)
+        unscored = True if given is None else given["value"].is_null().to_numpy()
+        for row in gold.items.filter(asked & unscored).to_pylist():
+            if (key := (gold.dimension.name, *row.values())) not in seen:
                 seen.add(key)
                 missing[version].append((gold, row))
     items = []

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from labeling.dvc.running import dvc
@@ -24,6 +24,14 @@ def track(folder: Folder) -> None:
             dvc(folder, "add", "--no-relink", *(str(path.relative_to(folder.root)) for path in new))
 
 
+def untrack(folder: Folder, path: Path) -> None:
+    """Before a frozen folder is written again: DVC forgets it, and its cache keeps no copy of its files."""
+    cache = folder.root / _cache_folder(folder) / "files" / "md5"
+    _pointer(path).unlink(missing_ok=True)
+    for md5 in map(_file_hash, path.glob("*.parquet")):
+        (cache / md5[:2] / md5[2:]).unlink(missing_ok=True)
+
+
 def tracked_hash(path: Path) -> str | None:
     """The hash of a folder's bytes that DVC recorded, if it has."""
     text = _pointer(path).read_text("utf-8", "replace") if _pointer(path).exists() else ""
@@ -33,11 +41,18 @@ def tracked_hash(path: Path) -> str | None:
 
 def folder_hash(path: Path) -> str:
     """As DVC computes it, without the second that DVC takes to start."""
-    listing = []
-    for file in sorted(path.glob("[!.]*")):
-        with file.open("rb") as content:
-            listing.append({"md5": hashlib.file_digest(content, _md5).hexdigest(), "relpath": file.name})
+    listing = [{"md5": _file_hash(file), "relpath": file.name} for file in sorted(path.glob("[!.]*"))]
     return _md5(json.dumps(listing).encode()).hexdigest()
+
+
+def _file_hash(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, _md5).hexdigest()
+
+
+@lru_cache(maxsize=1)
+def _cache_folder(folder: Folder) -> str:
+    return dvc(folder, "cache", "dir").strip()
 
 
 def frozen_parents(folder: Folder) -> list[Path]:

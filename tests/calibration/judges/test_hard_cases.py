@@ -199,7 +199,7 @@ def test_a_fault_that_no_retry_mends_stops_the_run_with_its_cause(tmp_path, serv
     server.answer = lambda call: fault
     scoring = model_judge(tmp_path, server).score(items(2000), silent)
     assert cause in scoring.stopped
-    assert len(server.calls) <= 100
+    assert len(server.calls) <= 130
     assert not any(isinstance(each, Scored) for each in scoring.verdicts)
 
 

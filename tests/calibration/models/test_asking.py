@@ -7,7 +7,7 @@ import pytest
 from calibration.models import Model, Request, ask, ask_json, quote, spending
 from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
-from tests.mock_model import BROKEN, BUSY, MockModel
+from tests.mock_model import BROKEN, BUSY, WRONG_KEY, MockModel
 
 
 @pytest.fixture
@@ -91,13 +91,43 @@ def test_a_general_question_is_checked_against_its_schema(tmp_path, server):
         ask_json(Folder(tmp_path), model, "Echo.", '{"n": "one"}', schema)
 
 
-def test_a_newer_or_damaged_cache_is_named(asking, tmp_path):
+def test_a_newer_cache_is_named(asking, tmp_path):
     path = Folder(tmp_path).live / "verdicts.sqlite"
     db = sqlite3.connect(path)
     db.execute("PRAGMA user_version = 2")
     db.close()
     with pytest.raises(InputError, match="newer"):
         asking(["a"])
-    path.write_text("not a database " * 99)
-    with pytest.raises(Incomplete, match="safe to delete"):
-        asking(["a"])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_damaged_cache_stops_nothing_and_mends_itself(asking, server, tmp_path, seed):
+    draw, texts = random.Random(seed), [f"{n} " * 200 for n in range(30)]
+    asking(texts)
+    path = Folder(tmp_path).live / "verdicts.sqlite"
+    content = bytearray(path.read_bytes())
+    start = draw.choice([0, 100, 4096, 4096 * draw.randrange(len(content) // 4096)])
+    content[start : start + 50] = draw.randbytes(50)
+    path.write_bytes(content[: draw.randrange(len(content))] if seed % 3 == 0 else content)
+    assert asking(texts).values == asking(texts).values == texts
+    assert asking(texts).usage.calls == 0
+
+
+def test_a_cache_that_is_overwritten_during_the_calls_loses_no_answer(asking, server, tmp_path):
+    def answer(call):
+        for path in Folder(tmp_path).live.glob("verdicts.sqlite*") if call.number == 20 else ():
+            with path.open("rb+") as file:
+                file.write(b"x" * path.stat().st_size)
+        return call.user
+
+    server.answer, texts = answer, [str(n) for n in range(40)]
+    assert asking(texts, concurrency=2).values == asking(texts).values == texts
+
+
+def test_a_server_that_wants_a_key_when_none_was_sent_says_so(tmp_path, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    (Folder(tmp_path).live / "keys.json").write_text('{"keys": [')
+    server.answer = lambda call: WRONG_KEY
+    stopped = ask(Folder(tmp_path), Model("openai:m"), [Request("", "", "a")], lambda _, text: text).stopped
+    assert "OPENAI_API_KEY is empty or not set" in stopped

@@ -1,0 +1,35 @@
+"""Forget conversations, and with them all that judges wrote about them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from calibration.models.cache import open_cache
+from calibration.reanchoring.proposals import drop_proposals
+from calibration.runs.files import read_run, remove_reasons
+from labeling import dvc, forgetting
+from labeling.errors import Incomplete, InputError
+from labeling.folder import Folder
+from labeling.forgetting import Forgotten
+from labeling.frozen import frozen_names
+
+
+def forget(folder: Folder, ids: Sequence[str]) -> Forgotten:
+    """Delete conversations with their labels, rulings, replays and judges' reasons, for good.
+
+    Recorded verdicts keep their values, so no figure of a frozen version moves.
+    """
+    rewritten, unread = [], []
+    with folder.writing():
+        result = forgetting.forget(folder, ids)
+        # It empties itself when it finds that something was forgotten.
+        with open_cache(folder):
+            drop_proposals(folder, result.ids)
+        for name in sorted(frozen_names(folder.runs)):
+            try:
+                rewritten += [name] * remove_reasons(folder, read_run(folder, name))
+            except InputError:
+                unread.append(f"run {name}")
+        dvc.track(folder)
+    if rewritten and (problems := dvc.back_up(folder)):
+        raise Incomplete(f"The conversations are forgotten. {problems[0]}")
+    return replace(result, runs=rewritten, unchecked_versions=result.unchecked_versions + unread)
