@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from calibration.alarms import Alarm, read_alarms
-from calibration.comparing import compare
-from calibration.figures.rows import JudgeRow, judge_row
+from calibration.figures.rows import JudgeRow
 from labeling.folder import Folder
 from labeling.state import changing_section, read_section
-from labeling.versions import version_names
 
 
 @dataclass(frozen=True)
@@ -32,11 +30,6 @@ class CaseDecision:
     by: str
     version: str
     at: float
-
-
-def current_cases(folder: Folder) -> list[Case]:
-    """The open cases of the newest version. No model is called."""
-    return open_cases(folder, map(judge_row, compare(folder, version_names(folder)[-1:]).comparisons))
 
 
 def open_cases(folder: Folder, newest: Iterable[JudgeRow]) -> list[Case]:

@@ -108,6 +108,7 @@ def draft_rubric(
     judge: str | None = None,
     model: str | None = None,
 ) -> Draft:
+    """Have a model draft dimensions from a description, the experts' notes, or both."""
     return prepare_draft(folder, description, notes, judge, model).run()
 
 

@@ -47,6 +47,7 @@ class Rows(Result):
 
 
 def sql(folder: Folder, query: str) -> Rows:
+    """One query on the tables conversations, labels, rulings, gold, verdicts and runs."""
     try:
         with duckdb.connect(config=dict(_CLOSED)) as db:
             if [each.type for each in db.extract_statements(query)] != [duckdb.StatementType.SELECT]:

@@ -22,8 +22,6 @@ class Edit:
     guidance: str | None = None
     remap: Remap | None = None
     settings: dict[str, Any] = field(default_factory=dict)
-    unlisted: bool = False
-    """The judge named no dimensions until settings for one made it name them all."""
 
     @property
     def changes_rubric(self) -> bool:

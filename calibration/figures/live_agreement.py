@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import pyarrow.compute as pc
-
-from calibration.agreement import Figure, expert_standings
-from calibration.comparing import ratings_of, scale_of
+from calibration.agreement import Figure
+from calibration.figures.rows import experts_of
 from labeling import store
 from labeling.answers import rows_with
 from labeling.current import current_answers
@@ -41,9 +39,6 @@ def expert_agreement(folder: Folder) -> ExpertAgreement:
     for name, dimension in rubric.dimensions.items():
         own = rows_with(given, "dimension", name)
         if len(own):
-            names = pc.unique(own["labeler"]).to_pylist()
-            standings = expert_standings(ratings_of(gold_of(dimension, own, own[:0])), scale_of(dimension))
-            rows += [
-                ExpertRow(names[one.rater], name, one.items, one.kappa, one.out_of_line) for one in standings
-            ]
+            experts = experts_of(gold_of(dimension, own, own[:0]))
+            rows += [ExpertRow(one.labeler, name, one.n, one.kappa, one.out_of_line) for one in experts]
     return ExpertAgreement(rows)

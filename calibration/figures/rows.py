@@ -71,8 +71,7 @@ def judge_row(comparison: Comparison) -> JudgeRow:
 
 
 def expert_row(version: Version, gold: Gold) -> ExpertRow:
-    ratings, names = ratings_of(gold), pc.unique(gold.labels["labeler"]).to_pylist()
-    standings = agreement.expert_standings(ratings, scale_of(gold.dimension))
+    ratings = ratings_of(gold)
     return ExpertRow(
         version=version.name,
         dimension=gold.dimension.name,
@@ -80,5 +79,11 @@ def expert_row(version: Version, gold: Gold) -> ExpertRow:
         alpha=agreement.alpha(ratings, scale_of(gold.dimension)),
         ties=int(gold.tied.sum()),
         not_applicable=int(gold.not_applicable.sum()),
-        experts=[Expert(names[each.rater], each.items, each.kappa, each.out_of_line) for each in standings],
+        experts=experts_of(gold),
     )
+
+
+def experts_of(gold: Gold) -> list[Expert]:
+    names = pc.unique(gold.labels["labeler"]).to_pylist()
+    standings = agreement.expert_standings(ratings_of(gold), scale_of(gold.dimension))
+    return [Expert(names[each.rater], each.items, each.kappa, each.out_of_line) for each in standings]

@@ -43,8 +43,14 @@ def slices_of(comparisons: Sequence[Comparison]) -> list[SliceRow]:
     for row in comparisons:
         scale, pairs = scale_of(row.dimension), row.pairs.scored()
         overall = kappa(pairs, scale)
-        for name, mask in slice_masks(row).items():
-            if 0 < (inside := mask[pairs.item]).sum() < len(pairs):
+        masks = {name: mask[pairs.item] for name, mask in slice_masks(row).items()}
+        masks = {name: inside for name, inside in masks.items() if 0 < inside.sum() < len(pairs)}
+        # The sheet that brought scores or labels may have left them in the metadata too. Within one verdict,
+        # or one gold value, kappa is 0 whatever the judge does.
+        keys = {key for key, _ in masks}
+        copies = {key for key in keys for side in (pairs.judge, pairs.gold) if _repeats(masks, key, side)}
+        for name, inside in masks.items():
+            if name[0] not in copies:
                 found.append((row, name, slice_agreement(pairs, inside, scale, overall)))
     tried: dict[str, dict[int, float]] = defaultdict(dict)
     for at, (row, _, part) in enumerate(found):
@@ -83,6 +89,12 @@ def slice_misses(row: Comparison, key: str, value: str, most: int = 500) -> list
     ordered = pairs.item[np.argsort(-np.abs(pairs.gold - pairs.judge), kind="stable")]
     items = row.gold.items.take(pa.array(list(dict.fromkeys(ordered.tolist()))[:most], pa.int64()))
     return list(zip(items["conversation_id"].to_pylist(), items["turn"].to_pylist(), strict=True))
+
+
+def _repeats(masks: dict[tuple[str, str], np.ndarray], key: str, values: np.ndarray) -> bool:
+    """Whether a metadata key's values tell these, which vary, without fail."""
+    parts = (values[inside] for name, inside in masks.items() if name[0] == key)
+    return key not in (LENGTH, POSITION) and np.ptp(values) > 0 and not any(map(np.ptp, parts))
 
 
 @lru_cache(maxsize=4)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from calibration.comparing import Adjustments
+from calibration.judges.entries import OTHERS
 from calibration.judges.model import ModelJudge
 from calibration.judges.reading import KINDS, judges_file, load_judges, read_judges, sections
 from calibration.models.providers import PROVIDERS, save_key
@@ -40,6 +41,7 @@ class JudgeList(Result):
 
 
 def list_judges(folder: Folder) -> JudgeList:
+    """Check judges.yaml, and list its judges."""
     judges, entries = load_judges(folder, load_rubric(folder.rubric)), _entries(folder)
     rows = []
     for name, judge in judges.items():
@@ -90,8 +92,7 @@ def save_model_judge(
         before = {each.lower(): entry.pop(each) for each in list(entry) if each.lower() in _FROM_A_PAGE}
         entry.update(model=model, window=window, samples=samples, decompose=decompose)
         if isinstance(own := before.get("dimensions"), dict):
-            wanted = dimensions or load_rubric(folder.rubric).dimensions
-            entry["dimensions"] = {each: own.get(each) for each in wanted}
+            entry["dimensions"] = {each: own.get(each) for each in dimensions or [OTHERS, *own]}
         elif dimensions:
             entry["dimensions"] = list(dimensions)
     if key.strip():

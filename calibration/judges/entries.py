@@ -12,6 +12,9 @@ from labeling.yaml_files import Node
 
 Settings = dict[str, Node]
 
+OTHERS = "*"
+"""Under `dimensions`: also those that are not named, now and later."""
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -35,17 +38,23 @@ class Entry:
     ) -> dict[str, Settings]:
         """Each dimension that the judge answers, with its own settings. By default, all that suit it."""
         listed = {key.lower(): node for key, node in self.node.entries().items()}.get("dimensions")
+        every: dict[str, Settings] = {
+            name: {} for name, dimension in self.rubric.dimensions.items() if suits(dimension)
+        }
         if listed is None or listed.value is None:
-            return {name: {} for name, dimension in self.rubric.dimensions.items() if suits(dimension)}
+            return every
         if isinstance(listed.value, dict):
             named = [(name, node, node.settings(allowed)) for name, node in listed.entries().items()]
         else:
             nodes = listed.items() if isinstance(listed.value, list) else [listed]
             named = [(node.text(), node, {}) for node in nodes]
-        for name, node, _ in named:
-            if name not in self.rubric.dimensions:
+        for name, node, settings in named:
+            if name == OTHERS and settings:
+                node.fail("settings for all dimensions go beside `dimensions`, not under it.")
+            if name != OTHERS and name not in self.rubric.dimensions:
                 node.fail(unknown("dimension", name, self.rubric.dimensions))
-        return {name: settings for name, _, settings in named}
+        own = {name: settings for name, _, settings in named}
+        return own if own.pop(OTHERS, None) is None else every | own
 
 
 def texts(node: Node) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ class Template(Result):
 
 
 def export_template(folder: Folder, judge: str, dimension: str) -> Template:
+    """A model judge's prompt on one dimension, with `{{conversation}}` to fill in."""
     rubric = load_rubric(folder.rubric)
     scorer = prompted(named_judge(folder, rubric, judge, dimension))
     request = scorer.template(rubric[dimension])

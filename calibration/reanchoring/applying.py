@@ -117,12 +117,14 @@ def last_fix(folder: Folder, judge: str, dimension: str) -> Fix | None:
 
 
 def open_case(folder: Folder, judge: str, dimension: str, reason: str = "", by: str = "") -> CaseChange:
+    """Open a case on any judge and dimension."""
     version = newest_comparison(folder, judge, dimension).version.name
     record_decision(folder, judge, dimension, "opened", version, reason, by)
     return CaseChange(judge, dimension, "opened")
 
 
 def dismiss_case(folder: Folder, judge: str, dimension: str, reason: str, by: str = "") -> CaseChange:
+    """Close a case without a fix. The judge's status stays what it is."""
     if not reason.strip():
         raise InputError("Say why the case is dismissed, for whoever wonders later.")
     version = newest_comparison(folder, judge, dimension).version.name

@@ -9,6 +9,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from calibration.comparing.fixes import Edit
+from calibration.judges.entries import OTHERS
 from calibration.judges.reading import read_judges
 from calibration.judges.remaps import read_remaps
 from labeling import yaml_files
@@ -40,8 +41,7 @@ def edited(folder: Folder, judge: str, dimension: str, edit: Edit, drop: tuple[A
     draft = Draft(folder.judges)
     judges = _section(draft.document, "judges")
     entry = _section(judges, judge, any_case=False)
-    unlisted = bool(edit.settings) and entry.get(_key(entry, "dimensions")) is None
-    replaced = Edit(settings=_set_settings(entry, rubric, dimension, edit), unlisted=unlisted)
+    replaced = Edit(settings=_set_settings(entry, dimension, edit.settings))
     if edit.remap is not None:
         replaced = replace(replaced, remap=read_remaps(folder, rubric).get((judge, dimension), {}))
         remaps = _section(entry, "remap")
@@ -67,20 +67,7 @@ def _in_rubric(folder: Folder, rubric: Rubric, name: str, edit: Edit, drop: tupl
         for position in sorted(dropped, reverse=True):
             del listed[position]
         for anchor in edit.anchors:
-            fields = {
-                "value": _scalar(anchor.value),
-                "conversation": anchor.conversation,
-                "turn": anchor.turn,
-            }
-            listed.append(
-                _flow(
-                    {
-                        key: value
-                        for key, value in (asdict(anchor) | fields).items()
-                        if value or key == "value"
-                    }
-                )
-            )
+            listed.append(_written(anchor))
         _put(entry, "anchors", listed)
     anchors = tuple(anchor for at, anchor in enumerate(before.anchors) if at not in dropped) + edit.anchors
     expected = rubric.dimensions | {name: replace(before, guidance=guidance, anchors=anchors)}
@@ -91,13 +78,18 @@ def _in_rubric(folder: Folder, rubric: Rubric, name: str, edit: Edit, drop: tupl
     return Edited(draft, Edit(guidance=None if edit.guidance is None else before.guidance))
 
 
-def _set_settings(entry: Any, rubric: Rubric, dimension: str, edit: Edit) -> dict[str, Any]:
+def _written(anchor: Anchor) -> CommentedMap:
+    fields = {key: value for key, value in asdict(anchor).items() if value}
+    return _flow(fields | {"value": _scalar(anchor.value)})
+
+
+def _set_settings(entry: Any, dimension: str, settings: dict[str, Any]) -> dict[str, Any]:
     """For this dimension alone. Returns what stood there; None is a setting left out."""
-    if not (settings := edit.settings):
+    if not settings:
         return {}
     key = _key(entry, "dimensions")
     if not isinstance(listed := entry.get(key), dict):
-        names = rubric.dimensions if listed is None else listed if isinstance(listed, list) else [listed]
+        names = [OTHERS] if listed is None else listed if isinstance(listed, list) else [listed]
         entry[key] = CommentedMap((name, CommentedMap()) for name in names)
     own = _section(entry[key], dimension, any_case=False)
     before = {name: spell(own[_key(own, name)]) if _key(own, name) in own else None for name in settings}
@@ -106,8 +98,7 @@ def _set_settings(entry: Any, rubric: Rubric, dimension: str, edit: Edit) -> dic
     if not any(entry[key].values()):
         names = CommentedSeq(entry[key])
         names.fa.set_flow_style()
-        every = edit.unlisted and set(map(spell, names)) == rubric.dimensions.keys()
-        _put(entry, "dimensions", None if every else names)
+        _put(entry, "dimensions", None if OTHERS in names else names)
     return before
 
 

@@ -1,19 +1,20 @@
 """What a case rests on, and the pattern in its disagreements."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from calibration import agreement
-from calibration.comparing import Comparison, ratings_of, scale_of
-from calibration.figures.slices import slices_of
+from calibration.comparing import Comparison
+from calibration.figures.rows import ExpertRow
+from calibration.figures.slices import SliceRow
 from calibration.reanchoring.distances import disagrees
 from calibration.reanchoring.review.rulings import read_rulings
 from labeling.folder import Folder
-from labeling.rubric import Rubric
+from labeling.rubric import Dimension, Rubric
 
 # How lopsided the disagreements must be to be called a pattern.
 _MOSTLY = 2 / 3
@@ -25,17 +26,24 @@ class Pattern:
     sentence: str
 
 
-def find_patterns(folder: Folder, comparison: Comparison) -> list[Pattern]:
-    """The most basic first: no judge can be fixed on a question that splits the experts."""
-    wrong = disagrees(comparison)
-    found = [*_experts(comparison), *_slices(comparison), *_leaning(comparison, wrong)]
+def find_patterns(
+    folder: Folder, comparison: Comparison, slices: Iterable[SliceRow], experts: Iterable[ExpertRow]
+) -> list[Pattern]:
+    """The most basic first: no judge can be fixed on a question that splits the experts.
+
+    `slices` and `experts` are a calibration's, so that a slice is weak here just when it is weak there.
+    """
+    wrong, dimension = disagrees(comparison), comparison.dimension
+    where = comparison.version.name, dimension.name
+    alpha = next(row.alpha for row in experts if (row.version, row.dimension) == where)
+    own = (row for row in slices if (row.version, row.dimension, row.judge) == (*where, comparison.judge))
+    found = [*_experts(dimension, alpha), *_slices(own), *_leaning(comparison, wrong)]
     if wrong.any() and not found:
         found.append(
             Pattern(
                 "scattered", f"Its {wrong.sum():,} disagreements lean neither way, and no slice stands out."
             )
         )
-    dimension = comparison.dimension
     causes = Counter(
         each.cause
         for each in read_rulings(folder, Rubric({dimension.name: dimension})).values()
@@ -47,9 +55,7 @@ def find_patterns(folder: Folder, comparison: Comparison) -> list[Pattern]:
     return found
 
 
-def _experts(comparison: Comparison) -> Iterator[Pattern]:
-    dimension = comparison.dimension
-    alpha = agreement.alpha(ratings_of(comparison.gold), scale_of(dimension))
+def _experts(dimension: Dimension, alpha: agreement.Figure) -> Iterator[Pattern]:
     if alpha.value is not None and alpha.high is not None and alpha.value < dimension.target:
         sure = alpha.high < dimension.target
         yield Pattern(
@@ -60,8 +66,8 @@ def _experts(comparison: Comparison) -> Iterator[Pattern]:
         )
 
 
-def _slices(comparison: Comparison) -> Iterator[Pattern]:
-    weak = sorted((row for row in slices_of([comparison]) if row.weak), key=lambda row: row.kappa.value or 0)
+def _slices(slices: Iterable[SliceRow]) -> Iterator[Pattern]:
+    weak = sorted((row for row in slices if row.weak), key=lambda row: row.kappa.value or 0)
     for row in weak[:3]:
         yield Pattern(
             "slice", f"It is weaker where {row.key} is {row.value}: agreement there is {row.kappa.value:.2f}."
@@ -82,12 +88,12 @@ def _leaning(comparison: Comparison, wrong: np.ndarray) -> Iterator[Pattern]:
     bias = agreement.bias(pairs)
     if bias.low is None or bias.high is None or bias.low <= 0 <= bias.high:
         return
-    count = int(((missed.judge > missed.gold) == (bias.low > 0)).sum())
-    if count >= _MOSTLY * len(missed):
+    # Counted by item, as Review counts them. A verdict between two tied values leans neither way.
+    other_way = wrong[pairs.item] & ((pairs.judge > pairs.gold) != (bias.low > 0))
+    if (count := total - pairs.where(other_way).items) >= _MOSTLY * total:
         lenient = (bias.low > 0) == (dimension.better == "higher")
         yield Pattern(
             "too_lenient" if lenient else "too_strict",
-            f"It is too {'lenient' if lenient else 'strict'}: of the {len(missed):,} times that it "
-            f"differs from a clear answer, it rates {'better' if lenient else 'worse'} than the experts "
-            f"{count:,} times.",
+            f"It is too {'lenient' if lenient else 'strict'}: in {count:,} of its {total:,} disagreements it "
+            f"rates {'better' if lenient else 'worse'} than the experts.",
         )

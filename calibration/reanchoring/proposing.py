@@ -7,6 +7,7 @@ from calibration import agreement
 from calibration.comparing import scale_of
 from calibration.comparing.fixes import Edit
 from calibration.production.failures.kept import read_clusters
+from calibration.reanchoring import BUDGET
 from calibration.reanchoring.anchors import named_anchors, picked_anchors
 from calibration.reanchoring.candidates import (
     Candidate,
@@ -24,9 +25,6 @@ from labeling.conversations import digest
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.results import Progress, silent
-
-BUDGET = 2000
-"""Verdicts to spend on ranking candidates."""
 
 
 def propose(

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from calibration.judges.model import ModelJudge
+from calibration.reanchoring import BUDGET, ITEMS
 from calibration.reanchoring.anchors import SIZES
 from calibration.reanchoring.candidates import reads_rubric
 from calibration.reanchoring.halves import Half, Halves
-from calibration.reanchoring.proposing import BUDGET
-from calibration.reanchoring.tuning import ITEMS, MOST_WINDOWS
+from calibration.reanchoring.trials import MOST_WINDOWS
 from labeling.results import Result
 from labeling.rubric import Anchor, Dimension
 

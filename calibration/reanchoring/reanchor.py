@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from calibration import models
 from calibration.comparing.fixes import Edit
+from calibration.reanchoring import BUDGET, ITEMS
 from calibration.reanchoring.applying import apply_proposal, start_afresh, write_fix
 from calibration.reanchoring.proposals import Proposal
-from calibration.reanchoring.proposing import BUDGET, propose
-from calibration.reanchoring.tuning import ITEMS, Tuning, find_settings
+from calibration.reanchoring.proposing import propose
+from calibration.reanchoring.tuning import Tuning, find_settings
 from labeling.folder import Folder
 from labeling.results import Progress, silent
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from calibration.reanchoring import BUDGET, ITEMS
 from labeling.errors import InputError
 from workbench import words
 from workbench.cli import terminal
@@ -35,7 +36,7 @@ def reanchor(
     anchor: Annotated[
         list[str] | None, typer.Option(metavar="ID[#TURN]", help="Try your own anchors instead. Repeatable.")
     ] = None,
-    budget: Annotated[int, typer.Option(min=20, help="Verdicts to spend on ranking candidates.")] = 2000,
+    budget: Annotated[int, typer.Option(min=20, help="Verdicts to spend on ranking candidates.")] = BUDGET,
     dry_run: DryRun = False,
     max_cost: MaxCost = None,
     json: Json = False,
@@ -68,7 +69,7 @@ def tune(
     model: Annotated[
         list[str] | None, typer.Option(metavar="PROVIDER:MODEL", help="Another model to try. Repeatable.")
     ] = None,
-    items: Annotated[int, typer.Option(min=20, help="Dev items to try each setting on, twice.")] = 300,
+    items: Annotated[int, typer.Option(min=20, help="Dev items to try each setting on, twice.")] = ITEMS,
     dry_run: DryRun = False,
     max_cost: MaxCost = None,
     plot: Annotated[str | None, typer.Option(metavar="FILE.html", help="Also draw the trials.")] = None,

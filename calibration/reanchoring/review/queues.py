@@ -11,10 +11,11 @@ from calibration.reanchoring.distances import disagrees, distance, misses, toler
 from calibration.reanchoring.review.rulings import Key, Ruling, read_rulings, sent_back
 from labeling import store
 from labeling.answers import rows_with
-from labeling.conversations import in_holdout
+from labeling.conversations import digest, in_holdout
 from labeling.current import current_answers
 from labeling.errors import InputError
 from labeling.folder import Folder
+from labeling.forgotten import read_forgotten
 from labeling.gold import Gold, gold_of, version_gold
 from labeling.rubric import NOT_APPLICABLE, UNSURE, Rubric, load_rubric
 from labeling.rubric.changes import read_decisions
@@ -67,26 +68,35 @@ def review_queue(folder: Folder, view: View, everything: bool = False) -> Queue:
     version = view.version or next(reversed(version_names(folder)), "")
     if judging and not version:
         raise InputError("Judges are compared on a version, and there is none yet. Freeze one under Set-up.")
-    asked = (view.judge or None) if judging else None
-    judges = (
-        compare(folder, [version], asked, dimension=view.dimension or None).comparisons if version else []
-    )
+    only = view.dimension or None
+    judges = compare(folder, [version], view.judge or None, dimension=only).comparisons if judging else []
     ranks = _judge_ranks(judges, view) if judging else _expert_ranks(folder, rubric, view)
 
     found: dict[Key, tuple[Gold, int]] = {}
+    gone = read_forgotten(folder)
     for _, key, gold, at in sorted(ranks, key=lambda entry: (-entry[0], entry[1])):
-        found.setdefault(key, (gold, at))
+        if not gone or digest(key[0]) not in gone:
+            found.setdefault(key, (gold, at))
     rulings, away = read_rulings(folder, rubric), sent_back(folder)
     held = {key for key in found if judging and in_holdout(key[0])}
     settled = {key for key, ruling in rulings.items() if ruling.saw_judge or not judging}
     waiting = [key for key in found if key not in held and key not in settled and key not in away]
+    listed = (list(found) if everything else waiting)[:LISTED]
+    if version and not judging:
+        judges = _recorded(folder, version, {key[2] for key in listed if not in_holdout(key[0])})
     disputes = [
         # A lead who rules on the hold-out must not know what the judge said there.
         _dispute(key, *found[key], judges if judging or not in_holdout(key[0]) else [], rulings.get(key))
-        for key in (list(found) if everything else waiting)[:LISTED]
+        for key in listed
     ]
     tied = sum(bool(gold.tied[at]) for gold, at in found.values())
     return Queue(len(found), tied, len(waiting), len(held), disputes)
+
+
+def _recorded(folder: Folder, version: str, dimensions: set[str]) -> list[Comparison]:
+    """For the experts' queue, where verdicts are an aside: no judge is run or trained for them."""
+    only = min(dimensions) if len(dimensions) == 1 else None
+    return compare(folder, [version], dimension=only, score=False).comparisons if dimensions else []
 
 
 def _expert_ranks(folder: Folder, rubric: Rubric, view: View) -> Iterator[tuple[float, Key, Gold, int]]:

@@ -6,7 +6,7 @@ import pytest
 
 from calibration.alarms import read_alarms
 from calibration.calibrate import calibrate
-from calibration.cases import current_cases, record_decision
+from calibration.cases import record_decision
 from calibration.diff import diff
 from calibration.drift import accept_baseline, check, last_check, quote_check
 from calibration.drift.baselines import read_baselines
@@ -41,6 +41,10 @@ def model(folder):
         calibrate(folder)
         server.calls.clear()
         yield server
+
+
+def current_cases(folder):
+    return calibrate(folder, offline=True).cases
 
 
 def causes(found):

@@ -155,4 +155,5 @@ def test_a_case_names_the_pattern_that_was_planted(new_workspace, kinds, wrong, 
         [(key, "solved", OTHER[GOLD[key]] if wrong(at) else GOLD[key]) for at, key in enumerate(IDS)],
     )
     freeze(folder)
-    assert [each.kind for each in find_patterns(folder, compare(folder, ["v1"]).comparisons[0])] == kinds
+    row, report = compare(folder, ["v1"]).comparisons[0], calibrate(folder, offline=True)
+    assert [each.kind for each in find_patterns(folder, row, report.slices, report.experts)] == kinds

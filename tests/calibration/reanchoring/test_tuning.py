@@ -66,5 +66,7 @@ def test_it_finds_the_smallest_window_that_covers_a_dependence_seven_turns_back(
             return [judge.on(name).window for name in judge.dimensions]
 
         assert windows() == [7, 5]
+        folder.rubric.write_text(RUBRIC + "  later: {question: 'Added after the tuning?'}\n")
+        assert windows() == [7, 5, 5]
         roll_back(folder, "main", "recall")
-        assert windows() == [5, 5]
+        assert windows() == [5, 5, 5] and "dimensions" not in folder.judges.read_text()

@@ -51,7 +51,8 @@ def comparison(folder: Folder, row: JudgeRow) -> Comparison:
 
 def patterns(folder: Folder, row: JudgeRow) -> list[Pattern]:
     """Not kept, since they also count the causes that leads give under Review."""
-    return find_patterns(folder, comparison(folder, row))
+    report = newest(folder)
+    return find_patterns(folder, comparison(folder, row), report.slices, report.experts)
 
 
 @_kept
