@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from labeling import personal_data
 from labeling.conversations import Conversation, Message, canonical_json
 from labeling.folder import Folder, write_text
+from labeling.formats import limits
 from labeling.formats.fields import as_text, fold, unpacked
 
 _PERSON = "(customer|user|client|contact|passenger|patient|requester|sender|author|billing|shipping)"
@@ -101,7 +102,7 @@ class Redactor:
         if not isinstance(value, str):
             return value
         # Inside JSON, an escape such as \n would hide where an address begins.
-        if (inner := unpacked(value)) is not value:
+        if (inner := _unpacked(value)) is not value:
             return value if (changed := self.value(inner, known)) == inner else as_text(changed)
         return self.text(value, known)
 
@@ -111,8 +112,14 @@ def redacted_id(folder: Folder, name: str, among: Container[str]) -> str:
     return hidden if "@" in name and (hidden := Redactor(folder).id(name)) in among else name
 
 
+def _unpacked(value: Any) -> Any:
+    """JSON in a string that is nested too deeply to be walked is treated as text."""
+    inner = unpacked(value)
+    return value if inner is not value and limits.is_too_deep(inner) else inner
+
+
 def _by_field(value: Any, owner: str = "") -> Iterator[tuple[str, str]]:
-    value = unpacked(value)
+    value = _unpacked(value)
     if isinstance(value, list):
         for each in value:
             yield from _by_field(each, owner)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from labeling.formats.answers import PARTS, Asked, Heading, Written, answer_text
 from labeling.formats.choices import Question, Undecided, listed
-from labeling.formats.fields import Fields, Record, as_name, at, fold, key_among
+from labeling.formats.fields import Fields, Record, as_name, at, first, fold, key_among
 from labeling.formats.identities import WHOLE_IDS, ask_for_id, id_fields
 
 NAME = "table"
@@ -84,8 +84,10 @@ def _layout(record: Record, asked: Asked, is_first: bool) -> _Layout:
         asked.ignored.update(dict.fromkeys(others))
         return _Layout(ids, parts, [])
 
-    notes = {name: key_among(others, tuple(f"{name}_{word}" for word in PARTS["note"])) for name in others}
-    headings = {name: asked.item(name) for name in others if name not in notes.values()}
+    folded = {fold(name): name for name in reversed(others)}
+    notes = {name: first(folded, *(fold(name) + word for word in PARTS["note"])) for name in others}
+    of_notes = set(notes.values())
+    headings = {name: asked.item(name) for name in others if name not in of_notes}
     return _Layout(
         ids, parts, [(name, heading, notes[name]) for name, heading in headings.items() if heading]
     )

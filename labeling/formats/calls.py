@@ -1,9 +1,13 @@
 """The messages in a request to a model and in its response, for OpenAI, Anthropic, Gemini and LangChain."""
 
+import ast
+from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from labeling.conversations import Message
-from labeling.formats import openai_responses
+from labeling.formats import limits, openai_responses
 from labeling.formats.fields import as_list, as_text, first, unpacked
 from labeling.formats.messages import joined, looks_like_message, read_messages
 from labeling.formats.speakers import Speakers
@@ -19,6 +23,10 @@ LISTS = (
 def message_list(value: Any) -> list[Any] | None:
     """The value as a list of messages, if it is one."""
     value = unpacked(value)
+    # As pandas saves a column of lists: in Python's spelling, not JSON's.
+    if isinstance(value, str) and value.startswith("[{'") and len(value) < limits.MESSAGE:
+        with suppress(SyntaxError, ValueError, TypeError, MemoryError):
+            value = msgspec.json.decode(msgspec.json.encode(ast.literal_eval(value)))
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], list):
         value = value[0]
     if not isinstance(value, list) or not value:

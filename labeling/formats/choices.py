@@ -18,6 +18,11 @@ class Choices:
     """The column or path that holds each part, such as `content`."""
     sheet: str | None = None
 
+    def __post_init__(self) -> None:
+        """From Python, one field comes as naturally by its name as in a list, and None for no choice."""
+        ids = [self.ids] if isinstance(self.ids, str) else self.ids or ()
+        vars(self).update(ids=ids, roles=self.roles or {}, fields=self.fields or {})
+
 
 class ReadOptions(TypedDict, total=False):
     """`Choices` as the keyword arguments of each verb that reads files."""

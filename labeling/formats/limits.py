@@ -30,7 +30,7 @@ def too_deep(where: str) -> InputError:
     return InputError(f"{where}: lists and objects are nested deeper than the limit of {NESTING} levels.")
 
 
-def is_too_deep(value: dict[str, Any]) -> bool:
+def is_too_deep(value: dict[str, Any] | list[Any]) -> bool:
     level: list[Any] = [value]
     for _ in range(NESTING):
         inside = (each.values() if isinstance(each, dict) else each for each in level)

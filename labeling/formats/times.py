@@ -44,7 +44,8 @@ def exact_seconds(text: str) -> float | None:
     """Only of a time that names its zone, and so can be compared with this computer's clock."""
     with suppress(ValueError):
         moment = datetime.fromisoformat(text)
-        return moment.timestamp() if moment.tzinfo else None
+        # Some programs write the year 1, or 1970, for a time that they do not know.
+        return moment.timestamp() if moment.tzinfo and moment.year > 1970 else None
     return None
 
 

@@ -14,7 +14,7 @@ from labeling.folder import Folder
 from labeling.formats.answers import Written
 from labeling.formats.fields import ROUNDED, fold, is_rounded
 from labeling.formats.times import readings
-from labeling.formats.traces.rollup import TRACE_TURNS
+from labeling.formats.traces.rollup import TRACE_TURNS, trace_turns
 from labeling.redaction import redacted_id
 from labeling.rubric import Dimension, Rubric
 from labeling.store.schema import conversations
@@ -81,7 +81,7 @@ class Checker:
         return {
             trace: (name, str(turn))
             for name, metadata in rows
-            for trace, turn in msgspec.json.decode(metadata).get(TRACE_TURNS, {}).items()
+            for trace, turn in trace_turns(msgspec.json.decode(metadata)).items()
         }
 
     def _not_found(self, name: str) -> str:

@@ -13,7 +13,7 @@ from labeling.folder import check_destination, write_text
 from labeling.formats import exchange_rows, transcripts
 from labeling.formats.answer_files import read_answer_file
 from labeling.formats.answers import PARTS, Asked, Written
-from labeling.formats.choices import Choices
+from labeling.formats.choices import Choices, listed
 from labeling.formats.fields import fold
 from labeling.formats.messages import CONTENT, SPEAKER
 from labeling.formats.sources import Paths, open_sources
@@ -61,7 +61,9 @@ def draft_rubric(
 ) -> DraftRubric:
     """Needs no workspace. With `out`, the draft is also written there, though never over another file."""
     asked, columns = Asked(Choices(sheet=sheet), None), defaultdict(list)
+    names = []
     for source in open_sources(paths):
+        names.append(source.name)
         for written in read_answer_file(source, asked):
             columns[fold(written.dimension)].append(written)
     dimensions, left_out = {}, []
@@ -77,9 +79,11 @@ def draft_rubric(
         else:
             left_out.append(heading)
     if not dimensions:
-        raise InputError("No column looks like labels: numbers on a scale, or a few words that recur.")
+        raise InputError(
+            f"No column of {listed(names)} looks like labels: numbers on a scale, or a few words that recur."
+        )
     text = _HEADING + dump({"dimensions": dimensions})
-    parse_rubric(text, "the draft")
+    parse_rubric(text, f"The draft from {listed(names)}")
     if out is not None:
         if Path(out).exists():
             raise InputError(f"{out} exists already. Name another file with --out.")

@@ -2,7 +2,7 @@
 
 from labeling.conversations import GIVEN, Conversation
 from labeling.formats.traces.history import key, new_messages
-from labeling.formats.traces.rollup import TRACE_TURNS
+from labeling.formats.traces.rollup import TRACE_TURNS, trace_turns
 
 
 def grown(old: Conversation, new: Conversation) -> Conversation | None:
@@ -21,14 +21,13 @@ def grown(old: Conversation, new: Conversation) -> Conversation | None:
 
 def _with_traces(old: Conversation, new: Conversation) -> Conversation | None:
     """Today's export of a session need not repeat yesterday's traces."""
-    known, arrived = _traces(old), _traces(new)
+    known, arrived = trace_turns(old.metadata), trace_turns(new.metadata)
     if not (known and arrived):
         return None
     if arrived.keys() < known.keys():
         return old
-    if known.keys() & arrived.keys() or str(new.metadata.get("started_at")) <= str(
-        old.metadata.get("started_at")
-    ):
+    began, begins = (str(each.metadata.get("started_at")) for each in (old, new))
+    if known.keys() & arrived.keys() or begins <= began:
         return None
     # Only what the first new trace sent to the model can repeat what is known.
     cut = next((turn.reply for turn in new.turns if turn.number == min(arrived.values())), 0)
@@ -40,8 +39,3 @@ def _with_traces(old: Conversation, new: Conversation) -> Conversation | None:
     shift = len(whole.turns) - len(new.turns)
     turns = known | {trace: turn + shift for trace, turn in arrived.items()}
     return Conversation(old.id, whole.messages, new.metadata | old.metadata | {TRACE_TURNS: turns})
-
-
-def _traces(conversation: Conversation) -> dict[str, int]:
-    traces = conversation.metadata.get(TRACE_TURNS)
-    return traces if isinstance(traces, dict) else {}

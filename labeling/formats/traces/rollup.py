@@ -18,6 +18,12 @@ TRACE_TURNS = "trace_turns"
 """The metadata key that gives the turn of each trace, by which scores on a trace find their item."""
 
 
+def trace_turns(metadata: Fields) -> dict[str, int]:
+    """A file may bring anything under that key."""
+    turns = metadata.get(TRACE_TURNS)
+    return turns if isinstance(turns, dict) and all(type(each) is int for each in turns.values()) else {}
+
+
 def roll_up(spans: Iterable[Span], reading: Reading) -> Iterator[Found]:
     traces: dict[str, dict[str, Span]] = defaultdict(dict)
     for span in spans:

@@ -57,6 +57,9 @@ FORMS = {
     "JSON in a cell": separated(
         [["id", "messages"], ["007", json.dumps(RECORD["messages"]).replace('"', '""')]]
     ),
+    "a data frame's lists": separated(
+        [["id", "messages"], ["007", repr(RECORD["messages"]).replace('"', '""')]]
+    ),
     "Excel": workbook(about=[["Read me"]], chats=[["My export"], [], *ROWS]),
     "Parquet rows": parquet([dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]),
     "nested Parquet": parquet([RECORD]),
