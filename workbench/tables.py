@@ -19,6 +19,10 @@ class Table(NamedTuple):
     columns: list[str]
     rows: list[list[str]]
 
+    def without(self, *names: str) -> "Table":
+        kept = [at for at, name in enumerate(self.columns) if name not in names]
+        return Table([self.columns[at] for at in kept], [[row[at] for at in kept] for row in self.rows])
+
 
 def judges(rows: Iterable["DetailedRow"]) -> Table:
     return Table(

@@ -87,7 +87,7 @@ def _show_moved(folder: Folder, proposal: Proposal) -> None:
     rows = [[outcome, *item_cells(each.conversation_id, each.turn)] for outcome, each in moved]
     _, item = moved[pick_row(Table(["Outcome", "Conversation", "Turn"], rows), height=215)]
     note_judge_seen(folder, (item.conversation_id, item.turn, proposal.dimension))
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True):
         show_answer("Experts", " or ".join(item.gold))
         show_answer("The judge before", item.before)
         show_answer("With the fix", item.after)

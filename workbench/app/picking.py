@@ -14,21 +14,15 @@ from workbench.app.desk.component import show_conversation
 from workbench.app.text import plain
 from workbench.tables import Table
 
-_ADDRESSED = {
-    "No.": "cluster",
-    "Run": "run",
-    "Conversation": "conversation",
-    "Turn": "turn",
-    "Dimension": "on",
-}
-"""The columns that tell one row from another, and their names in the address."""
 
-
-def pick_row(table: Table, height: int, without: Iterable[str] = ()) -> int:
+def pick_row(table: Table, height: int) -> int:
     """The position of the row that was clicked or linked to, or of the first. Empty columns are left out."""
     columns = dict(zip(table.columns, zip(*table.rows, strict=True), strict=True))
-    telling = [name for name in _ADDRESSED if name in columns]
-    names, rows = [_ADDRESSED[name] for name in telling], list(zip(*map(columns.get, telling), strict=True))
+    telling = [name for name in view.ROW_NAMES if name in columns]
+    names, rows = (
+        [view.ROW_NAMES[name] for name in telling],
+        list(zip(*map(columns.get, telling), strict=True)),
+    )
     at, key = view.find(names, rows), f"rows {digest(table.rows)}"
 
     def clicked() -> None:
@@ -38,7 +32,7 @@ def pick_row(table: Table, height: int, without: Iterable[str] = ()) -> int:
     if st.session_state.get(key, {}).get("selection", {}).get("rows") != [at]:
         st.session_state[key] = {"selection": {"rows": [at]}}
     st.dataframe(
-        {name: list(cells) for name, cells in columns.items() if any(cells) and name not in without},
+        {name: list(cells) for name, cells in columns.items() if any(cells)},
         height=min(height, 35 * (len(rows) + 1) + 3),
         column_config={name: st.column_config.Column(help=glossary.TERMS.get(name)) for name in columns},
         key=key,

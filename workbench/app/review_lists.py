@@ -33,7 +33,7 @@ def show_disputes(folder: Folder, queue: Queue, wanted: View) -> None:
     left, right = st.columns([2, 3], gap="medium")
     with left:
         table = Table(["Conversation", "Turn", "Dimension", "Experts", "Ruling"], rows)
-        at = pick_row(table, 250, without=["Dimension"] if wanted.dimension else [])
+        at = pick_row(table, 250)
         dispute, judging = queue.disputes[at], wanted.queue == "judge"
         if queue.total > len(rows):
             st.caption(f"The worst {len(rows):,} are listed. Narrow the filters to see others.")

@@ -43,10 +43,14 @@ _RULES = """
 [data-testid="stHeaderActionElements"] { display: none; }
 [data-testid="stCaptionContainer"] { opacity: 1; color: var(--soft); }
 [data-testid="stMarkdownContainer"] code, [data-testid="stCaptionContainer"] code { font-size: .9em; }
-[data-testid="stPageLink-NavLink"] { padding-left: 0; }
+[data-testid="stPageLink-NavLink"] { padding-left: 0; background: none !important; }
 [data-testid^="stBaseButton-primary"]:enabled, [data-tag] { color: var(--on-accent) !important; }
 [data-testid="stCode"] code span:not(.deleted, .inserted, .deleted *, .inserted *) { color: var(--soft); }
 .js-plotly-plot .textpoint text { fill: var(--ink) !important; }
+@media (max-width: 60rem) {
+  [data-testid="stColumn"]:has(> div > :is([class*="st-key-rows-"], .st-key-trust)) { min-width: 100%; }
+  [data-testid="stHorizontalBlock"] { row-gap: 1rem; }
+}
 [data-testid="stElementContainer"]:has(.account, .unseen) { position: absolute; }
 .account { position: fixed; top: 0; right: 1.5rem; height: 3.75rem; z-index: 999991; display: flex;
   gap: .75rem; align-items: center; font-size: .875rem; }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -13,6 +14,15 @@ from workbench.app.text import plain
 
 T = TypeVar("T")
 Choice = TypeVar("Choice", str, tuple[str, ...])
+
+ROW_NAMES = {
+    "No.": "cluster",
+    "Run": "run",
+    "Conversation": "conversation",
+    "Turn": "turn",
+    "Dimension": "on",
+}
+"""The columns that tell a list's rows apart, and their names in the address."""
 
 
 @dataclass
@@ -31,22 +41,23 @@ class _Visit:
 def addressed(page: str) -> Iterator[None]:
     """Run a page, and leave in the address just what it shows."""
     address, visit = st.query_params.to_dict(), st.session_state.get("visit")
-    opened = visit is None
+    opened, chosen = visit is None, st.session_state.pop("chosen", {})
+    # After a choice, the lists further down the page are other lists, and start from their tops.
+    later = set(dropwhile(lambda name: name not in chosen, visit.shown if visit else ())) & {
+        *ROW_NAMES.values()
+    }
     if arrived := opened or (visit.page, visit.address) != (page, address):
-        visit = st.session_state["visit"] = _Visit(page, address, dict(address))
-    visit.asked |= st.session_state.pop("chosen", {})
+        visit = st.session_state["visit"] = _Visit(page, address, address)
+    visit.asked = {name: value for name, value in visit.asked.items() if name not in later} | chosen
     visit.shown = {}
     yield
     if not visit.shown:
         return
     visit.asked = dict(visit.shown)
     shown = {name: value for name, value in visit.shown.items() if value}
-    if opened and (
-        lost := [name for name in visit.shown if address.get(name) not in (None, shown.get(name))]
-    ):
-        st.toast(
-            plain(f"What this link names is not here, so another is shown: {', '.join(lost)}."), duration=12
-        )
+    lost = [name for name, value in visit.shown.items() if address.get(name, value) != value]
+    if opened and lost:
+        st.toast(f"This link's {lost[0]} could not be found, so the nearest view is shown.", duration=12)
     if arrived:
         # Streamlit would add an entry to the history, and Back would then seem to do nothing.
         script = f'<script class="unseen">history.replaceState({{}}, "", "?{urlencode(shown)}")</script>'

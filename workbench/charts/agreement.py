@@ -44,8 +44,7 @@ def trust_chart(rows: Sequence[DetailedRow]) -> go.Figure:
         title="Agreement with the experts", range=agreement_range(row.kappa for row in rows), showgrid=True
     )
     chart.update_yaxes(named_axis([f"{row.judge} · {row.dimension}" for row in rows], True), showgrid=True)
-    # The legend starts at the left edge, or on a tablet it would wrap.
-    return finished(chart, 110 + 30 * len(rows), legend={"xref": "container", "x": 0})
+    return finished(chart, 110 + 30 * len(rows))
 
 
 def confusion_chart(row: DetailedRow) -> go.Figure:

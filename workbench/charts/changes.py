@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from textwrap import wrap
 
 import plotly.graph_objects as go
 
@@ -63,7 +64,7 @@ def waterfall(row: DiffRow, before: str, after: str) -> go.Figure:
     )
     names = [
         escape(before),
-        *("<br>".join(name.rsplit(" ", 1)) for name in words.CAUSES.values()),
+        *("<br>".join(wrap(name, 13)) for name in words.CAUSES.values()),
         escape(after),
     ]
     chart.update_xaxes(tickvals=list(range(5)), ticktext=names, tickangle=0, zeroline=False)

@@ -72,5 +72,5 @@ def judge_details(result: Calibration, row: DetailedRow) -> list[Block]:
         Heading(5, "Answer by answer") if row.values else "",
         tables.values(row),
         Heading(5, "By kind of conversation") if slices else "",
-        tables.slices(slices),
+        tables.slices(slices).without("Judge", "Dimension"),
     ]

@@ -20,7 +20,9 @@ TABLE_STYLE = """
 .blocks :is(th, td) { text-align: left; padding: .3rem 1rem .3rem 0; border-bottom: 1px solid var(--line) }
 .blocks th[title] { text-decoration: underline dotted var(--soft); text-underline-offset: 3px; cursor: help }
 .blocks ul { padding-left: 1.25rem }
-.blocks dl { display: grid; grid-template-columns: fit-content(11rem) 1fr; gap: .25rem 1rem; font-size: 14px }
+.blocks td.short { white-space: nowrap }
+.blocks dl { display: grid; grid-template-columns: fit-content(9rem) 1fr; gap: .25rem 1rem; margin: .5rem 0;
+  padding: 0; font-size: 14px }
 .blocks dt { font-weight: 600 } .blocks dd { margin: 0; color: var(--soft) }
 """
 _PAGE_STYLE = """
@@ -108,7 +110,7 @@ def _html(block: Block) -> str:
         case Folded(title, blocks):
             return f"<details><summary>{escape(title)}</summary>{''.join(map(_html, blocks))}</details>\n"
         case Table(columns, rows) if rows:
-            body = "".join(f"<tr>{_tagged('td', row)}</tr>\n" for row in rows)
+            body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>\n" for row in rows)
             return f"<table><tr>{''.join(map(_column, columns))}</tr>\n{body}</table>\n"
         case dict():
             pairs = (_tagged("dt", [term]) + _tagged("dd", [meaning]) for term, meaning in block.items())
@@ -123,6 +125,11 @@ def _html(block: Block) -> str:
 def _column(name: str) -> str:
     meaning = " ".join(glossary.explain([name]).values())
     return f'<th title="{escape(meaning)}">{escape(name)}</th>' if meaning else _tagged("th", [name])
+
+
+def _cell(text: str) -> str:
+    """A figure with its range stays on one line."""
+    return f"<td{' class=short' * (len(text) <= 24)}>{escape(text)}</td>"
 
 
 def _tagged(tag: str, texts: Iterable[str]) -> str:

@@ -42,7 +42,7 @@ def test_a_lead_goes_from_an_alarm_to_its_failures_and_acts_on_them(
         target.first.click()
 
     click(page.get_by_text("Read the conversations that are unlike them"))
-    click(page.get_by_role("button", name="Queue 20 for labeling"))
+    click(page.get_by_role("button", name="Queue up to 20 for labeling"))
     expect(page.get_by_text("Queued").first).to_be_visible()
 
     click(page.get_by_role("radio", name="Failures"))

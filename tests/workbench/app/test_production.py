@@ -38,9 +38,7 @@ def test_a_lead_compares_releases_waives_a_failure_and_builds_a_regression_set(n
     expect(page.get_by_text("answer 1 of old3", exact=True)).to_be_visible()
 
     choose(page, "Split by", "release")
-    choose(page, "Compare two", "old")
-    page.get_by_role("option", name="new", exact=True).click()
-    page.keyboard.press("Escape")
+    choose(page, "Compare", "old")
     expect(page.get_by_role("heading", name="We cannot tell whether release new is better")).to_be_visible()
     page.get_by_role("button", name="Queue these for labeling").click()
     expect(page.get_by_text("The labeling queue holds 30 conversations")).to_be_visible()

@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from calibration.calibrate import calibrate
 from calibration.reanchoring.review.rulings import read_rulings, sent_back
 from labeling.conversations import in_holdout
 from labeling.rubric import load_rubric
@@ -50,6 +51,7 @@ def test_a_lead_answers_first_and_rules_by_key(new_workspace, serve, visit):
     (folder.root / "ours.py").write_text(JUDGE)
     folder.judges.write_text("judges:\n  ours: {python: 'ours:score', dimensions: [solved]}\n")
     freeze(folder)
+    calibrate(folder)
     server = serve(folder)
     page = visit(server.lead_link, "/review")
     shows(page, FIRST)

@@ -73,7 +73,7 @@ def test_a_judge_that_drifted_from_83_to_74_percent_is_brought_back(new_workspac
         click(page, "Check now")
         click(page, "Run the check")
         page.get_by_role("link", name="Re-anchor it").click(timeout=LONG)
-        expect(page.get_by_text("the model behind it has shifted")).to_be_visible()
+        expect(page.get_by_text("has drifted because its model shifted")).to_be_visible()
         expect(page.get_by_text("It is weaker where topic is warranty")).to_be_visible()
         click(page, "Find a fix")
         expect(page.get_by_text("is proven")).to_be_visible(timeout=LONG)

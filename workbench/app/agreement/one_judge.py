@@ -71,7 +71,7 @@ def show_confusion(row: DetailedRow) -> None:
     parts = any(cell % 1 for line in row.confusion for cell in line)
     st.caption(
         "They agree from top left to bottom right. Click a cell to read its items."
-        + " An item counts in part where the experts were tied, or where it stands for others." * parts
+        + " Fractions come from ties among the experts, or from sampling weights." * parts
     )
 
 

@@ -107,7 +107,7 @@ def _show_change(folder: Folder, result: Diff, row: DiffRow | None) -> None:
         with drawn:
             sides = (side.partition("@")[0] for side in (result.before, result.after))
             widgets.chart(waterfall(row, *sides), "causes")
-            st.caption(f"{AGREEMENT} The three bars in the middle add up to the change.")
+            st.caption(f"{AGREEMENT} The three steps in the middle split the change by its cause.")
     if result.after == version_names(folder)[-1]:
         for part in figures.newest(folder).slices:
             if part.weak and (part.judge, part.dimension) == (row.judge, row.dimension):

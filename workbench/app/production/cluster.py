@@ -45,7 +45,11 @@ def _offer(folder: Folder, cluster: Cluster) -> None:
     row, which = st.container(horizontal=True), (folder, cluster.number, cluster.judge)
     labeling, proposing = row.button("Send to labeling"), row.button("Propose for the regression set")
     row.download_button(
-        "Download a ticket", lambda: tickets.write_ticket(*which).markdown, "ticket.md", "text/markdown"
+        "Download a ticket",
+        lambda: tickets.write_ticket(*which).markdown,
+        "ticket.md",
+        "text/markdown",
+        on_click="ignore",
     )
     if os.environ.get(tickets.VARIABLE) and row.button("Post the ticket"):
         tickets.send_ticket(*which)

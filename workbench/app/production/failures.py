@@ -41,7 +41,7 @@ def show(folder: Folder, person: Person) -> None:
         controls.caption(f"Clustered on {findings.moment(found[0].found_at)}")
         statuses = {name: str(each.status) for name, each in read_standings(folder, judge).items()}
         undated = [] if found[0].trend.until else ["Trend"]
-        chosen = found[pick_row(failure_words.overview(found, statuses), 260, without=undated)]
+        chosen = found[pick_row(failure_words.overview(found, statuses).without(*undated), 260)]
         st.markdown(f"#### {plain(chosen.name)}")
         widgets.lines(failure_words.explanation(chosen.explanation))
         show_cluster(folder, person, chosen)

@@ -63,7 +63,7 @@ def _show_failures(folder: Folder, person: Person, series: Series) -> None:
     listing, reading = st.columns([2, 3], gap="large")
     with listing:
         shown = gate_words.shortfalls(failure for failure, _ in evidence)
-        failure, conversation = evidence[pick_row(shown, 285, without=["Why"])]
+        failure, conversation = evidence[pick_row(shown.without("Why"), 285)]
         st.text(gate_words.why(failure))
         if failure.cause in OF_THE_ASSISTANT:
             with st.form(f"waive {failure.conversation_id} {failure.dimension}"), explained():

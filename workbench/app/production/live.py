@@ -48,7 +48,7 @@ def _show_uncovered(folder: Folder) -> None:
         return
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        if st.button(f"Queue {OFFERED} for labeling"):
+        if st.button(f"Queue up to {OFFERED} for labeling"):
             with explained():
                 st.success(monitor_words.queued(queue_uncovered(folder)))
         key = ids[pick_row(Table(["Conversation"], [[key] for key in ids]), height=420)]
