@@ -35,6 +35,7 @@ from labeling.queue.progress import team_progress
 from labeling.results import Progress, silent
 from labeling.versions import list_versions
 from labeling.versions.freezing import freeze
+from labeling.versions.resuming import recover
 from workbench.demo import build_demo
 from workbench.init import init
 from workbench.report import write_report
@@ -102,6 +103,7 @@ class Workspace:
     rubric_changed = _verb(settle)
     freeze = _verb(freeze)
     versions = _verb(list_versions)
+    recover = _verb(recover)
 
     judges = _verb(editing.list_judges)
     show_prompt = _verb(trying.show_prompt)
