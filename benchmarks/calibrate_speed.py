@@ -2,44 +2,21 @@
 
 Each conversation has three experts' labels and an imported score on six five-point dimensions.
 
-Run: python benchmarks/calibrate_speed.py 300 10000
-     python benchmarks/calibrate_speed.py 55556 --alone     (1,000,008 labels, without the script)
+Run: python -m benchmarks.calibrate_speed 300 10000
+     python -m benchmarks.calibrate_speed 55556 --alone     (1,000,008 labels, without the script)
 """
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmarks.measures import Measure, of_command, of_workbench
+
 DIMENSIONS = [f"d{number}" for number in range(6)]
-
-
-class Timed(NamedTuple):
-    seconds: float
-    cpu: float
-    megabytes: float
-    output: Any
-
-    def __str__(self) -> str:
-        return f"{self.seconds:7.2f} s {self.cpu:7.2f} s CPU {self.megabytes:6.0f} MB"
-
-
-def timed(*arguments: object) -> Timed:
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        _, status, used = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    cpu = used.ru_utime + used.ru_stime
-    return Timed(time.perf_counter() - start, cpu, used.ru_maxrss / 1024, json.loads(output))
 
 
 def write_files(folder: Path, size: int) -> None:
@@ -67,8 +44,8 @@ def write_files(folder: Path, size: int) -> None:
 
 
 def measure(folder: Path, size: int, alone: bool) -> None:
-    def workbench(*arguments: object) -> Timed:
-        return timed("-m", "workbench", "-C", folder, *arguments, "--json")
+    def workbench(*arguments: object) -> Measure:
+        return of_workbench(folder, *arguments, "--json")
 
     write_files(folder, size)
     print(f"{size:,} conversations × 6, {size * 18:,} labels", flush=True)
@@ -81,12 +58,12 @@ def measure(folder: Path, size: int, alone: bool) -> None:
     print(f"  calibrate     {ours}  (median of 3)", flush=True)
     print(f"  diff          {workbench('diff', 'v1', 'v1')}", flush=True)
     if not alone:
-        theirs = timed(
-            Path(__file__).with_name("calibrate_script.py"), folder / "labels.csv", folder / "scores.csv"
-        )
-        for row, experts in zip(ours.output["judges"], ours.output["experts"], strict=True):
+        script = Path(__file__).with_name("calibrate_script.py")
+        theirs = of_command(sys.executable, script, folder / "labels.csv", folder / "scores.csv")
+        report, expected = json.loads(ours.output), json.loads(theirs.output)
+        for row, experts in zip(report["judges"], report["experts"], strict=True):
             found = [row["kappa"]["value"], row["percent"]["value"], experts["alpha"]["value"]]
-            np.testing.assert_allclose(found, theirs.output[row["dimension"]]["figures"])
+            np.testing.assert_allclose(found, expected[row["dimension"]]["figures"])
         print(f"  the script    {theirs}")
         print(f"  {theirs.seconds / ours.seconds:.1f} times faster, {theirs.cpu / ours.cpu:.1f} by CPU time")
 

@@ -3,7 +3,7 @@
 300 conversations × 6 binary dimensions. The judge matches gold 83% of the time, and changes 9% of its
 verdicts from one scoring to the next. A drift takes two dimensions to 74%.
 
-Run: python benchmarks/drift_alarms.py [TRIALS]
+Run: python -m benchmarks.drift_alarms [TRIALS]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """How often a noisy judge keeps the gate red, and how often a bad conversation still fails it.
 
-Run: python benchmarks/gate_noise.py [GATES]
+Run: python -m benchmarks.gate_noise [GATES]
 """
 
 import json

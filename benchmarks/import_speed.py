@@ -1,7 +1,7 @@
 """Time `workbench import`, process start included, and Label Studio's API on the same conversations.
 
-python benchmarks/import_speed.py                       10,000 and 100,000 conversations, then other formats
-python benchmarks/import_speed.py --label-studio PATH   10,000, against the `label-studio` command at PATH
+python -m benchmarks.import_speed                       10,000 and 100,000 conversations, then other formats
+python -m benchmarks.import_speed --label-studio PATH   10,000, against the `label-studio` command at PATH
 """
 
 import argparse
@@ -14,7 +14,6 @@ import shutil
 import socket
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 import urllib.request
@@ -22,31 +21,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-WORKBENCH = [sys.executable, "-m", "workbench"]
+from benchmarks.measures import of_workbench
+from tests.building import write_jsonl
+from tests.databases import free_port
+
 RUBRIC = "dimensions:\n" + "".join(
     f"  {name}: {{question: Is it {name}}}\n" for name in ("solved", "kind", "true")
 )
-WORDS = [
-    "order",
-    "refund",
-    "parcel",
-    "late",
-    "please",
-    "thanks",
-    "the",
-    "a",
-    "is",
-    "my",
-    "your",
-    "we",
-    "can",
-    "will",
-    "card",
-    "size",
-    "address",
-    "today",
-    "€5",
-]
+WORDS = "order refund parcel late please thanks the a is my your we can will card size address today €5"
 CONFIG = '<View><Paragraphs name="chat" value="$messages" nameKey="role" textKey="content"/></View>'
 NO_TELEMETRY = {
     "COLLECT_ANALYTICS": "0",
@@ -58,18 +40,12 @@ NO_TELEMETRY = {
 
 def conversations(count: int) -> Iterator[dict]:
     """From 2 to 8 turns, about 2 kB each."""
-    chance = random.Random(0)
-    texts = [" ".join(chance.choices(WORDS, k=chance.randint(8, 60))) for _ in range(5000)]
+    chance, words = random.Random(0), WORDS.split()
+    texts = [" ".join(chance.choices(words, k=chance.randint(8, 60))) for _ in range(5000)]
     for number in range(count):
         roles = ["user", "assistant"] * chance.randint(2, 8)
         messages = [{"role": role, "content": chance.choice(texts)} for role in roles]
-        yield {"id": f"c-{number}", "messages": messages, "metadata": {"topic": chance.choice(WORDS)}}
-
-
-def write_lines(path: Path, records: Iterator[dict]) -> Path:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(record) + "\n" for record in records)
-    return path
+        yield {"id": f"c-{number}", "messages": messages, "metadata": {"topic": chance.choice(words)}}
 
 
 def spans(count: int) -> Iterator[dict]:
@@ -89,32 +65,20 @@ def spans(count: int) -> Iterator[dict]:
             }
 
 
-def timed(workspace: Path, *arguments: object) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and peak megabytes of one command."""
-    start = time.perf_counter()
-    process = subprocess.Popen([*WORKBENCH, "-C", workspace, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
-
-
 def fresh(scratch: Path) -> Path:
     if not (scratch / "empty").exists():
         (scratch / "rubric.yaml").write_text(RUBRIC)
-        command = [*WORKBENCH, "init", scratch / "empty", "--rubric", scratch / "rubric.yaml"]
-        subprocess.run(command, check=True, capture_output=True)
+        of_workbench(scratch, "init", scratch / "empty", "--rubric", scratch / "rubric.yaml")
     shutil.rmtree(scratch / "used", ignore_errors=True)
     return shutil.copytree(scratch / "empty", scratch / "used")
 
 
 def alone(scratch: Path) -> None:
     def report(name: str, workspace: Path, *arguments: object) -> None:
-        print(
-            "{:<42}{:6.2f} s {:6.2f} s CPU {:6.0f} MB".format(name, *timed(workspace, *arguments)), flush=True
-        )
+        print(f"{name:42} {of_workbench(workspace, *arguments)}", flush=True)
 
     for count in (100_000, 10_000):
-        file = write_lines(scratch / "chats.jsonl", conversations(count))
+        file = write_jsonl(scratch / "chats.jsonl", conversations(count))
         workspace, size = fresh(scratch), file.stat().st_size / 1e6
         report(
             f"{count:,} conversations, {size:.0f} MB JSON Lines", workspace, "import", "conversations", file
@@ -141,15 +105,13 @@ def alone(scratch: Path) -> None:
         scratch / "out.csv",
     )
     report("10,000, with --redact", fresh(scratch), "import", "conversations", file, "--redact")
-    file = write_lines(scratch / "spans.jsonl", spans(2000))
+    file = write_jsonl(scratch / "spans.jsonl", spans(2000))
     report("2,000 sessions in about 10,000 spans", fresh(scratch), "import", "conversations", file)
 
 
 @contextmanager
 def label_studio(command: str, scratch: Path) -> Iterator:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    token = secrets.token_hex(20)
+    port, token = free_port(), secrets.token_hex(20)
     account = ["--username", "bench@example.com", "--password", token, "--user-token", token]
     place = ["--internal-host", "127.0.0.1", "--port", str(port), "--data-dir", str(scratch / "peer")]
     server = subprocess.Popen(
@@ -180,7 +142,7 @@ def label_studio(command: str, scratch: Path) -> Iterator:
 
 def against(command: str, scratch: Path) -> None:
     """Label Studio's server is already running, and its request is already built."""
-    file = write_lines(scratch / "chats.jsonl", conversations(10_000))
+    file = write_jsonl(scratch / "chats.jsonl", conversations(10_000))
     body = json.dumps([{"data": each} for each in conversations(10_000)]).encode()
     ours, theirs = [], []
     with label_studio(command, scratch) as post:
@@ -191,7 +153,7 @@ def against(command: str, scratch: Path) -> None:
             start = time.perf_counter()
             assert post(f"projects/{project['id']}/import", body)["task_count"] == 10_000
             theirs.append(time.perf_counter() - start)
-            ours.append(timed(fresh(scratch), "import", "conversations", file)[0])
+            ours.append(of_workbench(fresh(scratch), "import", "conversations", file).seconds)
     for name, times in (("Workbench", ours), ("Label Studio", theirs)):
         print(f"{name:<14}median {statistics.median(times):.2f} s, from {min(times):.2f} to {max(times):.2f}")
     print(f"Ratio {statistics.median(theirs) / statistics.median(ours):.1f}")

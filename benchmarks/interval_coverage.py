@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the true value.
 
-Run: python benchmarks/interval_coverage.py [TRIALS]
+Run: python -m benchmarks.interval_coverage [TRIALS]
 """
 
 import sys

@@ -10,13 +10,11 @@ import argparse
 import json
 import os
 import random
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.measures import of_command
 from labeling.folder import Folder
 from labeling.library import library_rubric
 from labeling.rubric import load_rubric
@@ -62,11 +60,7 @@ def measure(title: str, verdicts: int, command, rerun: bool = False, **mock) -> 
     with MockModel(answer, LATENCY, SLOTS, **mock) as server, tempfile.TemporaryDirectory() as scratch:
         for name in [title, *["Unchanged rerun"] * rerun]:
             server.calls.clear()
-            cpu, began = _cpu_of_children(), time.monotonic()
-            done = subprocess.run(command(server.url), capture_output=True, text=True, env=quiet, cwd=scratch)
-            whole, cpu = time.monotonic() - began, _cpu_of_children() - cpu
-            if done.returncode:
-                sys.exit(done.stderr)
+            whole, _, cpu, _ = of_command(*command(server.url), env=quiet, cwd=scratch)
             figures = f"{name:32} {len(server.calls):5} calls, command {whole:5.1f} s ({cpu:.1f} s of CPU)"
             if server.calls:
                 busy = server.last_reply_at - server.calls[0].at
@@ -75,10 +69,6 @@ def measure(title: str, verdicts: int, command, rerun: bool = False, **mock) -> 
                 figures += f", first call to last reply {busy:5.2f} s = {share:4.0%} of the limit"
                 figures += f", {tokens:.0f} prompt tokens a verdict, {server.turned_away} turned away"
             print(figures, flush=True)
-
-
-def _cpu_of_children() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def calibrating(folder: Folder):

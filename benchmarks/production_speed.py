@@ -1,6 +1,6 @@
 """`score` in one process and on two Dask workers, then `estimate` and `gate`, through the real command.
 
-Run: python benchmarks/production_speed.py [CONVERSATIONS] [MILLISECONDS]
+Run: python -m benchmarks.production_speed [CONVERSATIONS] [MILLISECONDS]
 
 The judge is a Python function. MILLISECONDS is the processor time that it spends on each verdict.
 Peak memory is read from /proc, so this needs Linux.
@@ -8,16 +8,14 @@ Peak memory is read from /proc, so this needs Linux.
 
 import hashlib
 import json
-import os
 import random
-import re
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from distributed import LocalCluster
+
+from benchmarks.measures import of_workbench, peak_megabytes
 
 RUBRIC = "dimensions:\n  solved: {question: Is the problem solved}\n"
 JUDGE = """\
@@ -44,20 +42,9 @@ def write_conversations(path, count):
 
 
 def run(name, folder, *arguments):
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "workbench", "-C", folder, *arguments]
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        sys.exit(f"{arguments[0]} failed")
-    if name:
-        cpu = used.ru_utime + used.ru_stime
-        print(
-            f"{name:28} {seconds:6.1f} s  {cpu:6.1f} s of processor  {used.ru_maxrss / 1024:5.0f} MB",
-            flush=True,
-        )
-    return seconds
+    measure = of_workbench(folder, *arguments)
+    print(f"{name:28} {measure}", flush=True)
+    return measure.seconds
 
 
 def workspace(root, milliseconds):
@@ -69,12 +56,8 @@ def workspace(root, milliseconds):
 
 
 def verdicts(folder):
-    run("", folder, "score", "--out", folder / "verdicts.jsonl")
+    of_workbench(folder, "score", "--out", folder / "verdicts.jsonl")
     return hashlib.sha256((folder / "verdicts.jsonl").read_bytes()).hexdigest()
-
-
-def peak_megabytes():
-    return int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) // 1024
 
 
 def main(count=100_000, milliseconds=0.3):
@@ -89,7 +72,7 @@ def main(count=100_000, milliseconds=0.3):
         options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
         with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
             two = run("score, two workers", spread, "score", file, "--cluster", cluster.scheduler_address)
-            peaks = list(cluster.get_client().run(peak_megabytes).values())
+            peaks = [round(peak_megabytes(worker.pid)) for worker in cluster.workers.values()]
         print(f"Speed-up {one / two:.2f}. Workers' peaks: {peaks} MB.")
         print("The same verdicts:", verdicts(alone) == verdicts(spread))
         run("score, nothing left to do", alone, "score")

@@ -7,13 +7,13 @@ Conversations last 2 to 6 turns. The last run is killed half way, and started ag
 """
 
 import random
-import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.measures import of_command
 from labeling.folder import Folder
 from tests.mock_model import MockModel
 from tests.simulating import model, read_lines, write_scenarios
@@ -39,14 +39,12 @@ def measure(title: str, root: Path, latency: float, both: bool, kill_at: int = 0
         path = write_scenarios(folder, server, assistant=assistant, scenarios=SCENARIOS)
         command = [sys.executable, "-m", "workbench", "-C", root, "simulate", path, "--runs", str(RUNS)]
         command += ["--out", root / "out.jsonl"]
-        cpu, began = _cpu_of_children(), time.monotonic()
         if kill_at:
             with subprocess.Popen(command) as process:
                 while len(server.calls) < kill_at and process.poll() is None:
                     time.sleep(0.01)
                 process.kill()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        whole, cpu = time.monotonic() - began, _cpu_of_children() - cpu
+        whole, _, cpu, _ = of_command(*command)
     written = read_lines(root / "out.jsonl")
     needed = sum(
         each["role"] in ("user", "assistant")[: 1 + both] for one in written for each in one["messages"]
@@ -59,10 +57,6 @@ def measure(title: str, root: Path, latency: float, both: bool, kill_at: int = 0
         )
         figures += f", command {whole:.1f} s = {needed / whole * latency / SLOTS:.0%} ({cpu:.1f} s of CPU)"
     print(figures, flush=True)
-
-
-def _cpu_of_children() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How often `estimate`'s interval covers the truth, and how many labels the judge saves.
 
-Run: python benchmarks/true_quality.py [TRIALS]
+Run: python -m benchmarks.true_quality [TRIALS]
 """
 
 import sys
