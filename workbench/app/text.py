@@ -9,8 +9,11 @@ import streamlit as st
 from labeling.errors import WorkbenchError
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-# Streamlit finds links, emoji, icons and arrows after it has removed the backslashes.
-_SHORTHAND = re.compile(r"(?<=:)(?=\S)|(?<=@)|(?<=www)(?=\.)|(?<=[<>~-])(?=[-=>])", re.IGNORECASE)
+# Streamlit finds links, emoji, icons and arrows after it has removed the backslashes. A joiner stops that.
+# None goes into an option such as `--force`, since it would be copied with it into a terminal.
+_SHORTHAND = re.compile(
+    r"(?<=:)(?=[^\s`])|(?<=@)|(?<=www)(?=\.)|(?<=[<>~-])(?=[=>]|-(?![a-z]))", re.IGNORECASE
+)
 
 
 def plain(text: object) -> str:

@@ -5,8 +5,8 @@ from html import escape
 
 import plotly.graph_objects as go
 
-from calibration.production.estimates import EstimateRow
 from calibration.production.gate.history import GateRun
+from calibration.production.quality.estimates import EstimateRow
 from workbench import words
 from workbench.charts.parts import error_bars, finished, line_styles, named_axis
 from workbench.palette import GOOD, NEUTRAL, UNSURE

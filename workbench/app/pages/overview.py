@@ -33,22 +33,23 @@ def show(folder: Folder, person: Person) -> None:
         for step, (section, label) in enumerate(_FIRST_STEPS.items(), 1):
             widgets.link("setup", f"{step}. {label}", section=section)
         return
-    with explained():
-        resume(folder)
-        report = figures.newest(folder)
-        if report.judges:
-            _show_judges(folder, report)
-        else:
-            st.subheader(f"{report.versions[-1]} is frozen, but there is no judge to measure yet.")
-            widgets.link("setup", "Add a judge", section="Judges")
-            widgets.details(tables.experts(report.experts), label="How well the experts agree")
+    resume(folder)
+    report = figures.newest(folder)
+    if report.judges:
+        _show_judges(folder, report)
+    else:
+        st.subheader(f"{report.versions[-1]} is frozen, but there is no judge to measure yet.")
+        widgets.link("setup", "Add a judge", section="Judges")
+        widgets.details(tables.experts(report.experts), label="How well the experts agree")
     st.divider()
     with explained():
         show_drift(folder, person)
     st.divider()
-    for column, show_part in zip(st.columns(2, gap="large"), (show_review, show_backup), strict=True):
-        with column, explained():
-            show_part(folder)
+    review, backup = st.columns(2, gap="large")
+    with review:
+        show_review(folder)
+    with backup:
+        show_backup(folder)
 
 
 def _show_judges(folder: Folder, report: Calibration) -> None:

@@ -4,7 +4,6 @@ import streamlit as st
 
 from calibration.production.gate.evidence import read_evidence
 from calibration.production.gate.history import Series, read_history
-from calibration.production.gate.records import OF_THE_ASSISTANT
 from calibration.production.gate.waivers import DAYS, LONGEST_REASON, list_waivers, waive, withdraw_waiver
 from calibration.production.standings import read_standings
 from labeling.folder import Folder
@@ -65,7 +64,7 @@ def _show_failures(folder: Folder, person: Person, series: Series) -> None:
         shown = gate_words.shortfalls(failure for failure, _ in evidence)
         failure, conversation = evidence[pick_row(shown.without("Why"), 285)]
         st.text(gate_words.why(failure))
-        if failure.cause in OF_THE_ASSISTANT:
+        if failure.of_the_assistant:
             with st.form(f"waive {failure.conversation_id} {failure.dimension}"), explained():
                 reason = st.text_input(
                     "Why may it pass?",

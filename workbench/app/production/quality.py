@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from calibration.production.estimates import Estimate
-from calibration.production.estimating import choices, estimate
-from calibration.production.lowest import lowest
+from calibration.production.quality.estimates import Estimate
+from calibration.production.quality.estimating import choices, estimate
+from calibration.production.quality.lowest import lowest
 from labeling.folder import Folder
 from labeling.people import Person
 from workbench import quality_words, words
@@ -13,8 +13,8 @@ from workbench.app.picking import pick_row
 from workbench.app.production.traffic import show_traffic
 from workbench.app.text import plain
 from workbench.charts.quality import quality_chart, row_name
+from workbench.estimate_page import estimate_page
 from workbench.glossary import TERMS
-from workbench.production_reports import estimate_page
 from workbench.tables import Table
 
 _MOST_DRAWN = 30

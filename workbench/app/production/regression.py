@@ -10,7 +10,7 @@ from labeling import store
 from labeling.folder import Folder
 from labeling.people import Person
 from labeling.rubric import load_rubric
-from workbench import gate_words, words
+from workbench import regression_words, words
 from workbench.app import view, widgets
 from workbench.app.desk.component import show_conversation
 from workbench.app.picking import pick_row
@@ -38,14 +38,14 @@ def show(folder: Folder, person: Person) -> None:
                 plain(" ".join([f"The newest version is {frozen.set}@{frozen.version}.", *frozen.problems]))
             )
     coverage = describe_set(folder, name)
-    answer.subheader(plain(gate_words.set_sentence(coverage)))
+    answer.subheader(plain(regression_words.headline(coverage)))
     answer.caption("A regression set holds conversations that once went wrong, to try each new release on.")
-    widgets.lines(gate_words.set_remarks(coverage))
+    widgets.lines(regression_words.remarks(coverage))
     if coverage.members:
         tested = [[dimension, f"{count:,}"] for dimension, count in coverage.dimensions.items()]
         widgets.details(
             Table(["Dimension", "Conversations"], tested),
-            gate_words.covered_cells(coverage),
+            regression_words.covered_cells(coverage),
             label="Coverage",
         )
     if coverage.members or coverage.proposed:
