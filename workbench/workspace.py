@@ -13,11 +13,11 @@ from calibration.drafting import draft_rubric
 from calibration.drift.schedule import schedule
 from calibration.forgetting import forget
 from calibration.judges import editing, quoting, templates, trying
-from calibration.production.estimating import estimate
 from calibration.production.failures import acting, finding
 from calibration.production.floors import change_floors
 from calibration.production.gate import gate, waivers
 from calibration.production.monitor import alarming, running, settings, status
+from calibration.production.quality.estimating import estimate
 from calibration.production.regression import coverage, drafts, proposing
 from calibration.production.scoring import score
 from calibration.reanchoring import applying, reanchor
@@ -30,6 +30,9 @@ from calibration.sql import sql
 from calibration.targeting import target
 from labeling import exports, imports, people
 from labeling.folder import Folder
+from labeling.forgetting import allow_again
+from labeling.imports import drafts as rubric_drafts
+from labeling.library import adding, library_rubric, list_library
 from labeling.queue import pilot, steering
 from labeling.queue.progress import team_progress
 from labeling.results import Progress, silent
@@ -84,11 +87,13 @@ class Workspace:
     import_conversations = _verb(imports.import_conversations)
     import_labels = _verb(imports.import_labels)
     import_scores = _verb(import_scores)
+    import_rubric = staticmethod(rubric_drafts.draft_rubric)
     export_conversations = _verb(exports.export_conversations)
     export_labels = _verb(exports.export_labels)
     export_gold = _verb(exports.export_gold)
     export_verdicts = _verb(export_verdicts)
     forget = _verb(forget)
+    allow_again = _verb(allow_again)
 
     invite = _verb(people.invite)
     revoke = _verb(people.revoke)
@@ -99,6 +104,7 @@ class Workspace:
     start_pilot = _verb(pilot.start_pilot)
     end_pilot = _verb(pilot.end_pilot)
     pilot_report = _verb(pilot.pilot_report)
+    library = staticmethod(list_library)
     draft_rubric = _verb(draft_rubric)
     rubric_changed = _verb(settle)
     freeze = _verb(freeze)
@@ -157,6 +163,10 @@ class Workspace:
     derive_scenario = _verb(writing.derive_scenario)
 
     spending = staticmethod(models.spending)
+
+    def add_dimensions(self, names: Sequence[str]) -> adding.Added:
+        """Copy dimensions from the library into rubric.yaml."""
+        return adding.add_dimensions(self.folder, library_rubric(names))
 
     def calibrate(
         self,
