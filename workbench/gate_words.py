@@ -138,9 +138,3 @@ def remarks(result: "Gate") -> list[str]:
     if result.without_floor:
         lines.append(f"Not gated, since the values have no order: {', '.join(result.without_floor)}.")
     return lines
-
-
-from workbench import regression_words  # noqa: E402
-
-set_sentence, set_remarks = regression_words.headline, regression_words.remarks
-covered_cells = regression_words.covered_cells

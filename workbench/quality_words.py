@@ -7,13 +7,7 @@ from workbench.words import count, figure, is_clear, number
 
 if TYPE_CHECKING:
     from calibration.agreement import Figure
-    from calibration.production.estimates import Change, Estimate, EstimateRow
-
-LEGEND = (
-    "Quality runs from 0 to 1, with 1 best; on a pass or fail question it is the share that passes. The "
-    "judge reads everything but can be biased. The experts are the standard but read only a few. True "
-    "quality uses their labels to take out the judge's bias. Ranges are 95% intervals."
-)
+    from calibration.production.quality.estimates import Change, Estimate, EstimateRow
 
 
 def estimates(result: "Estimate") -> Table:

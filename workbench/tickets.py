@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from calibration.drift.webhook import address, post
 from calibration.production.failures.kept import find_cluster
-from calibration.production.standings import read_standings
+from calibration.production.standings import read_statuses
 from labeling.errors import Incomplete
 from labeling.folder import Folder
 from labeling.redaction import Redactor
@@ -27,8 +27,7 @@ class Ticket(Result):
 def write_ticket(folder: Folder, cluster: str | int, judge: str | None = None) -> Ticket:
     """A ticket leaves the workspace, so personal data in it is replaced."""
     found, hide = find_cluster(folder, cluster, judge), Redactor(folder)
-    standings = read_standings(folder, found.judge)
-    fails = failure_words.fails(found, {name: each.status for name, each in standings.items()})
+    fails = failure_words.fails(found, read_statuses(folder, found.judge, found.dimensions))
     quotes = [f"“{hide.text(each.text)}” ({hide.id(each.conversation_id)})" for each in found.quotes]
     blocks: list[Block] = [
         Heading(1, title := hide.text(found.name)),

@@ -44,7 +44,7 @@ class Tally:
     def add(self, other: "Tally") -> None:
         for name in ("scored", "failed", "missing"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
-        self.usage = add_usage(self.usage, other.usage) if other.usage else self.usage
+        self.usage = add_usage(self.usage, other.usage)
         self.problem = other.problem if other.stopped else self.problem or other.problem
         self.stopped |= other.stopped
 

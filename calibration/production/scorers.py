@@ -95,3 +95,12 @@ def load_scorer(folder: Folder, judge: str, dimensions: Sequence[str] = ()) -> S
     if not (found := load_scorers(folder, judge, dimensions) if judge else []):
         raise InputError(f'The judge "{judge}" scores no dimension of today\'s rubric.')
     return found[0]
+
+
+def callable_scorers(
+    folder: Folder, judge: str | None = None, dimensions: Sequence[str] = ()
+) -> list[Scorer]:
+    scorers = load_scorers(folder, judge, dimensions)
+    if judge and scorers and not scorers[0].judge:
+        raise InputError(f"{judge} is a set of imported scores, which cannot be called. See `import scores`.")
+    return [each for each in scorers if each.judge]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
+from calibration.agreement import Status
 from calibration.judges.quoting import DryRun, JudgeQuote, quote_items
 from calibration.models import Quote
 from calibration.models.budget import current_budget
@@ -16,8 +17,8 @@ from calibration.production.batches import Tally, here, score_listed
 from calibration.production.cluster import on_cluster
 from calibration.production.exporting import write_verdicts
 from calibration.production.inputs import in_batches, read_input
-from calibration.production.scorers import Scorer, load_scorers
-from calibration.production.standings import read_standings
+from calibration.production.scorers import Scorer, callable_scorers
+from calibration.production.standings import read_statuses
 from labeling import store
 from labeling.conversations import Conversation
 from labeling.errors import InputError
@@ -38,7 +39,7 @@ class Scores(Result):
     """Verdicts with a value, those from earlier runs among them."""
     failed: int
     judges: list[Tally]
-    statuses: dict[str, dict[str, str]]
+    statuses: dict[str, dict[str, Status]]
     """By judge and dimension."""
     table = "judges"
 
@@ -69,10 +70,7 @@ def score(
         )
     if out:
         check_table_destination(Path(out))
-    statuses = {}
-    for each in scorers:
-        standings = read_standings(folder, each.name)
-        statuses[each.name] = {name: str(standings[name].status) for name in each.dimensions}
+    statuses = {each.name: read_statuses(folder, each.name, each.dimensions) for each in scorers}
     with on_cluster(cluster) if cluster else nullcontext(here) as runner:
         catch_up(folder)
         wanted = _keep(folder, paths, Choices(**options), redact, replace, progress) if paths else None
@@ -122,14 +120,9 @@ def quote_scoring(
 
 
 def _scorers(folder: Folder, judge: str | None, dimensions: Sequence[str]) -> list[Scorer]:
-    scorers = load_scorers(folder, judge, dimensions)
-    if not (callable_ones := [each for each in scorers if each.judge]):
-        raise InputError(
-            f"{judge} is a set of imported scores, which cannot be called. Add to it with `import scores`."
-            if judge and scorers
-            else "There is no judge to score with. Add one to judges.yaml."
-        )
-    return callable_ones
+    if not (scorers := callable_scorers(folder, judge, dimensions)):
+        raise InputError("There is no judge to score with. Add one to judges.yaml.")
+    return scorers
 
 
 def _keep(

@@ -1,5 +1,6 @@
 """What calibration says of a judge, to be shown beside each number that rests on it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from calibration.agreement import Figure, Status, undefined
@@ -42,3 +43,8 @@ def read_standings(folder: Folder, judge: str) -> Standings:
     )
     standings.comparisons = {each.dimension.name: each for each in comparisons}
     return standings
+
+
+def read_statuses(folder: Folder, judge: str, dimensions: Iterable[str]) -> dict[str, Status]:
+    standings = read_standings(folder, judge)
+    return {name: standings[name].status for name in dimensions}

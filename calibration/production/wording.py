@@ -8,5 +8,6 @@ _ADDRESS = re.compile(r"https?://\S+|(?<!\S)[^\s@]+@\S+")
 
 
 def words_in(text: str) -> list[str]:
-    words = _WORD.findall(_ADDRESS.sub(" ", text.lower().replace("’", "'")))
+    text = text.lower().replace("’", "'")
+    words = _WORD.findall(_ADDRESS.sub(" ", text) if "@" in text or "://" in text else text)
     return [word for word in words if word.isalpha() or not any(map(str.isdigit, word))]

@@ -10,7 +10,7 @@ from calibration.production import scores, traffic
 from calibration.production.batches import Tally, score_listed
 from calibration.production.floors import Floor, Grade, read_floors
 from calibration.production.marks import CRASHED
-from calibration.production.scorers import Scorer, load_scorers
+from calibration.production.scorers import Scorer, callable_scorers
 from calibration.simulation.stored import Saved
 from labeling import store
 from labeling.errors import InputError
@@ -53,12 +53,11 @@ class Panel:
         floors = read_floors(folder, load_rubric(folder.rubric))
         scorers = [
             replace(each, dimensions=graded)
-            for each in load_scorers(folder, judge)
-            if each.judge
-            and (graded := {name: one for name, one in each.dimensions.items() if name in floors})
+            for each in callable_scorers(folder, judge)
+            if (graded := {name: one for name, one in each.dimensions.items() if name in floors})
         ]
         if judge and not scorers:
-            raise InputError(f"{judge} is a set of imported scores, or has no dimension with a floor.")
+            raise InputError(f"{judge} has no dimension with a floor.")
         return cls(folder, scorers, floors)
 
     def score(self, saved: Saved, progress: Progress) -> list[Tally]:

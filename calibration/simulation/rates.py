@@ -37,11 +37,8 @@ def failure_rate(cells: Sequence[Counts]) -> Figure:
 
 
 def fisher(before: Counts, after: Counts) -> float:
-    """The two-sided p-value of Fisher's exact test."""
-    old, new, failed = (
-        before.failed + before.passed,
-        after.failed + after.passed,
-        before.failed + after.failed,
-    )
+    """The two-sided p-value of Fisher's exact test. SciPy's takes longer to import than a page may wait."""
+    old, new = before.failed + before.passed, after.failed + after.passed
+    failed = before.failed + after.failed
     ways = [math.comb(old, count) * math.comb(new, failed - count) for count in range(min(old, failed) + 1)]
     return sum(each for each in ways if each <= ways[before.failed]) / sum(ways)

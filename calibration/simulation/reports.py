@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import reduce
 from typing import Any
 
 from calibration.agreement import Figure, Status
 from calibration.models import spending
 from calibration.models.records import add_usage
-from calibration.production.standings import read_standings
+from calibration.production.standings import read_statuses
 from calibration.simulation.comparing import Comparison, compare
 from calibration.simulation.outcomes import Outcome, Panel
 from calibration.simulation.rates import Counts, failure_rate
@@ -115,9 +116,7 @@ def report(panel: Panel, saved: Saved, against: Saved | None, score: bool, progr
     """Both sides are graded by the same judges, so a change of judge cannot pass for one of the assistant."""
     sides = [saved, against] if against else [saved]
     tallies = [tally for side in sides if score for tally in panel.score(side, progress)]
-    usage: dict[str, Any] = {}
-    for tally in (each for each in tallies if each.usage):
-        usage = add_usage(usage, tally.usage)
+    usage = reduce(add_usage, (each.usage for each in tallies), dict[str, Any]())
     outcomes = panel.outcomes(saved)
     cells, comparison = _cells(saved, outcomes), None
     if against:
@@ -140,9 +139,7 @@ def report(panel: Panel, saved: Saved, against: Saved | None, score: bool, progr
         cells=cells,
         outcomes=outcomes,
         statuses={
-            scorer.name: {name: standings[name].status for name in scorer.dimensions}
-            for scorer in panel.scorers
-            for standings in [read_standings(panel.folder, scorer.name)]
+            each.name: read_statuses(panel.folder, each.name, each.dimensions) for each in panel.scorers
         },
         comparison=comparison,
         usage={"judges": usage} if usage else {},

@@ -117,15 +117,10 @@ def derive_scenario(
     from calibration.production.failures.kept import find_cluster
     from labeling.redaction import Redactor
 
-    known, found, redactor = (
-        read_file(folder, Path(file)),
-        find_cluster(folder, cluster, judge),
-        Redactor(folder),
-    )
+    known, found = read_file(folder, Path(file)), find_cluster(folder, cluster, judge)
+    redactor, typical = Redactor(folder), found.conversation_ids[:_EXAMPLES]
     with store.reading(folder) as db:
-        examples = list(
-            map(redactor.conversation, traffic.read_conversations(db, found.conversation_ids[:_EXAMPLES]))
-        )
+        examples = list(map(redactor.conversation, traffic.read_conversations(db, typical)))
     failure = redactor.text(found.explanation.root_cause if found.explanation else found.name)
     chats = (transcript(each, WHOLE, 0).exchange[:_EXAMPLE_CHARACTERS] for each in examples)
     asked = "\n\n".join([f"The failure:\n{quoted(failure)}", *(f"# A chat\n{chat}" for chat in chats)])

@@ -88,11 +88,7 @@ def label(cluster: Cluster, judge: Whose = None, count: Count = 20, json: Json =
 
 @failures.command()
 def propose(
-    cluster: Cluster,
-    judge: Whose = None,
-    count: Count = 5,
-    name: Name = "main",
-    json: Json = False,
+    cluster: Cluster, judge: Whose = None, count: Count = 5, name: Name = "main", json: Json = False
 ) -> None:
     """Propose a cluster's most typical conversations for a regression set.
 
@@ -144,7 +140,7 @@ def wrong(
 ) -> None:
     """Mark a verdict wrong. `reanchor` then tries the conversation as an anchor.
 
-    Example: workbench failures wrong c-104 recovery pass --judge main --by lead-a
+    Example: workbench failures wrong c-105 recovery pass --judge main --by lead-a
     """
     from calibration.production.failures.acting import mark_wrong
 

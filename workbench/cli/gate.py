@@ -12,6 +12,7 @@ from workbench import gate_words, judge_words
 from workbench.cli import terminal
 from workbench.cli.calibrate import print_table
 from workbench.cli.files import Fields, Files, Ids, Roles, Sheet, reading_choices
+from workbench.cli.hurrying import hurry
 from workbench.cli.judges import MaxCost
 from workbench.cli.terminal import Json, folder, progress_bars, say, show, table
 
@@ -77,9 +78,10 @@ def gate(
 
     Example: workbench gate runs.jsonl --judge main --floor resolution=4 --junit gate.xml
     """
+    hurry()
     from calibration.models import spending
     from calibration.production.gate import gate
-    from workbench.production_reports import gate_junit, gate_markdown
+    from workbench.gate_reports import gate_junit, gate_markdown
 
     reports = [(path, text) for path, text in ((junit, gate_junit), (markdown, gate_markdown)) if path]
     for path, _ in reports:

@@ -10,11 +10,12 @@ from workbench.cli import gate, regression, terminal
 from workbench.cli.calibrate import print_table
 from workbench.cli.files import Fields, Ids, Redact, Roles, Sheet, reading_choices
 from workbench.cli.gate import Dimensions, Judge
+from workbench.cli.hurrying import hurry
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
 from workbench.cli.terminal import Json, folder, progress_bars, say, show
 
 if TYPE_CHECKING:
-    from calibration.production.estimates import Estimate
+    from calibration.production.quality.estimates import Estimate
     from calibration.production.scoring import Scores
 
 commands = typer.Typer()
@@ -52,6 +53,7 @@ def score(
 
     Example: workbench score traces/*.jsonl --judge main
     """
+    hurry()
     from calibration.models import spending
     from calibration.production.scoring import quote_scoring, score
 
@@ -103,9 +105,9 @@ def estimate(
 
     Example: workbench estimate --judge main --compare release=1.4,1.5
     """
-    from calibration.production.estimating import estimate
+    from calibration.production.quality.estimating import estimate
     from labeling.folder import write_text
-    from workbench.production_reports import check_page_name, estimate_page
+    from workbench.estimate_page import check_page_name, estimate_page
 
     if out:
         check_page_name(out)

@@ -108,12 +108,7 @@ def weekly(times: Iterable[float | None], until: float | None) -> list[int]:
 
 def trend_of(weeks: list[int], judged: list[int], until: float | None, clusters: int) -> Trend:
     """Its share of all judged conversations in the last week, against the four weeks before."""
-    now, before, all_now, all_before = (
-        sum(weeks[-1:]),
-        sum(weeks[-5:-1]),
-        sum(judged[-1:]),
-        sum(judged[-5:-1]),
-    )
+    (now, before), (all_now, all_before) = ((sum(own[-1:]), sum(own[-5:-1])) for own in (weeks, judged))
     if min(all_now, all_before) < 10:
         return Trend("unknown", weeks, judged, until)
     if fisher_exact([[now, all_now - now], [before, all_before - before]]).pvalue > 0.05 / clusters:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from typing import Any
 
@@ -12,6 +11,7 @@ from pydantic_ai.exceptions import AgentRunError, UserError
 from sklearn.preprocessing import normalize
 
 from calibration.models import Model, Request
+from calibration.models.asking import run_async
 from calibration.models.budget import current_budget, likely_reply, price
 from calibration.models.clients import connect, find_key
 from calibration.models.records import Reply
@@ -31,49 +31,43 @@ def embed(folder: Folder, model: Model, cases: Sequence[Case], progress: Progres
     texts = list(map(_text, cases))
     if budget := current_budget.get():
         tokens = likely_reply(model, Request("", "", "".join(texts))).input_tokens
-        if (
-            cost := price(model, Reply("", input_tokens=tokens))
-        ) is None or budget.spent + cost > budget.limit:
-            raise Incomplete(
-                f"The price of {model.model} is unknown, or the embeddings would pass the budget."
-            )
+        cost = price(model, Reply("", input_tokens=tokens))
+        if cost is None or budget.spent + cost > budget.limit:
+            raise Incomplete(f"The price of {model.model} is unknown, or embeddings would pass the budget.")
         budget.spent += cost
+    found: list[Any] = []
     try:
-        # In a thread, since a notebook's own already runs an event loop.
-        with ThreadPoolExecutor(1) as pool:
-            vectors = normalize(pool.submit(asyncio.run, _fetch(folder, model, texts, progress)).result())
+        run_async(_fetch(folder, model, texts, found, progress))
     except (AgentRunError, UserError) as error:
         status = getattr(error, "status_code", None)
         raise Incomplete(
             f"{model.model} gave no embeddings: {f'status {status}' if status else error}"
         ) from error
+    if len(found) != len(texts):
+        raise Incomplete(f"{model.model} gave {len(found)} embeddings for {len(texts)} texts.")
+    vectors = normalize(np.array(found))
     # All texts of one kind point much the same way, which would hide their differences.
     return normalize(vectors - 0.9 * vectors.mean(axis=0))
 
 
-async def _fetch(folder: Folder, model: Model, texts: list[str], progress: Progress) -> Any:
+async def _fetch(
+    folder: Folder, model: Model, texts: list[str], found: list[Any], progress: Progress
+) -> None:
     async with AsyncExitStack() as closing:
         provider: Any = connect(model, find_key(folder, model), closing).provider
         name = f"{'google' if model.provider == 'gemini' else model.provider}:{model.name}"
-        client, found = infer_embedding_model(name, provider_factory=lambda _: provider), list[Any]()
+        client = infer_embedding_model(name, provider_factory=lambda _: provider)
         for batch in in_batches(texts, _BATCH):
             for attempt in range(_ATTEMPTS):
                 try:
                     found += (await client.embed(batch, input_type="document")).embeddings
                     break
                 except AgentRunError as error:
-                    if attempt == _ATTEMPTS - 1 or getattr(error, "status_code", 500) not in (
-                        429,
-                        500,
-                        502,
-                        503,
-                    ):
+                    passing = getattr(error, "status_code", 500) in (429, 500, 502, 503)
+                    if attempt == _ATTEMPTS - 1 or not passing:
                         raise
                     await asyncio.sleep(2**attempt / 2)
             progress("Embedding", len(found), len(texts))
-    if len(found) != len(texts):
-        raise Incomplete(f"{model.model} gave {len(found)} embeddings for {len(texts)} texts.")
-    return np.array(found)
 
 
 def _text(case: Case) -> str:

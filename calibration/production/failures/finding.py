@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from calibration.agreement import Status
 from calibration.drafting import chosen_model
 from calibration.judges.model import ModelJudge
 from calibration.models import Model
@@ -13,7 +14,7 @@ from calibration.production.failures.failing import Outcomes, floors_for, read_o
 from calibration.production.failures.kept import Cluster, keep_clusters
 from calibration.production.floors import Floor
 from calibration.production.scorers import Scorer, load_scorer
-from calibration.production.standings import read_standings
+from calibration.production.standings import read_statuses
 from labeling import store
 from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
@@ -33,7 +34,7 @@ class Failures(Result):
     failing: int
     unscored: int
     """Conversations that lack a verdict, and fail on none that they have."""
-    statuses: dict[str, str]
+    statuses: dict[str, Status]
     usage: dict[str, Any] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
@@ -72,8 +73,7 @@ def failures(
     if explainer:
         found, usage, problems = explain_clusters(folder, rubric, explainer, found, members, progress)
     keep_clusters(folder, judge, found)
-    standings = read_standings(folder, judge)
-    statuses = {name: str(standings[name].status) for name in least}
+    statuses = read_statuses(folder, judge, least)
     counts = len(outcomes.times), len(outcomes.failed), outcomes.unscored
     return Failures(judge, found, *counts, statuses, usage, problems)
 

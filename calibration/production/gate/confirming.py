@@ -4,7 +4,7 @@ A failure stands once fresh scorings that fail lead those that pass by two, and 
 do. One lucky pass cannot clear a bad conversation, as it would if a single rescoring decided.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,8 +46,8 @@ class Spent:
     usage: dict[str, Any] = field(default_factory=dict)
     stopped: str | None = None
 
-    def add(self, usage: Mapping[str, Any], stopped: str | None) -> None:
-        self.usage = add_usage(self.usage, dict(usage)) if usage else self.usage
+    def add(self, usage: dict[str, Any], stopped: str | None) -> None:
+        self.usage = add_usage(self.usage, usage)
         self.stopped = self.stopped or stopped
 
 

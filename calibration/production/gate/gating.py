@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Unpack
 
 from calibration.production import asking
@@ -15,6 +16,7 @@ from calibration.production.gate.waivers import list_waivers
 from calibration.production.inputs import in_batches, read_input
 from calibration.production.standings import read_standings
 from labeling.conversations import digest
+from labeling.errors import Incomplete
 from labeling.folder import Folder
 from labeling.formats.choices import Choices, ReadOptions
 from labeling.formats.sources import Paths
@@ -82,7 +84,9 @@ def gate(
         if tally.failures:
             from calibration.production.gate.evidence import keep_evidence
 
-            keep_evidence(folder, suite, judge, given, tally.evidence)
+            # It is only for the page, and a store that is down must not hide a failed gate.
+            with suppress(Incomplete):
+                keep_evidence(folder, suite, judge, given, tally.evidence)
     return Gate(
         passed=passed,
         failures=sorted(tally.failures, key=lambda each: (each.score is None, each.score or 0)),

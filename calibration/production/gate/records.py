@@ -6,9 +6,6 @@ from typing import Any
 from calibration.agreement import Figure, Status
 from labeling.results import Result
 
-OF_THE_ASSISTANT = ("below_floor", "no_reply", "assistant_crashed", "not_replayed")
-"""The causes that fail a gate outright. Any other is the judge's, and leaves the gate incomplete."""
-
 
 @dataclass(frozen=True)
 class Shortfall:
@@ -27,7 +24,8 @@ class Shortfall:
 
     @property
     def of_the_assistant(self) -> bool:
-        return self.cause in OF_THE_ASSISTANT
+        """Those fail a gate outright. Any other cause is the judge's, and leaves the gate incomplete."""
+        return self.cause in ("below_floor", "no_reply", "assistant_crashed", "not_replayed")
 
 
 @dataclass(frozen=True)

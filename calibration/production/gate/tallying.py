@@ -1,4 +1,4 @@
-"""Grade conversations as they stream by, keeping only the failures and each cell's sums."""
+"""Grade conversations as they stream by, keeping only the failures and each cell's scores."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -20,13 +20,6 @@ _CRASHED = Grade(None, reason="The assistant crashed.", cause=marks.CRASHED)
 
 
 @dataclass
-class _Sums:
-    conversations: int = 0
-    total: float = 0.0
-    below: int = 0
-
-
-@dataclass
 class Tally:
     floors: Mapping[str, Floor]
     waivers: Mapping[tuple[str, str], str]
@@ -36,7 +29,7 @@ class Tally:
     evidence: list[tuple[Shortfall, Conversation]] = field(default_factory=list)
     overturned: Counter[str] = field(default_factory=Counter)
     spent: Spent = field(default_factory=Spent)
-    _sums: dict[tuple[str, str, str], _Sums] = field(default_factory=lambda: defaultdict(_Sums))
+    _scores: dict[tuple[str, str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, scorer: Scorer, conversations: Sequence[Conversation], progress: Progress) -> None:
         known = [
@@ -68,8 +61,8 @@ class Tally:
 
     def cells(self) -> list[Cell]:
         return [
-            Cell(*key, each.conversations, each.total / each.conversations, each.below)
-            for key, each in sorted(self._sums.items())
+            Cell(*key, len(own), fmean(own), sum(score < self.floors[key[2]].least for score in own))
+            for key, own in sorted(self._scores.items())
         ]
 
     def mean(self, dimension: str) -> float | None:
@@ -95,7 +88,4 @@ class Tally:
             if len(self.evidence) < _MOST_EVIDENCE:
                 self.evidence.append((found, conversation))
         if grade.score is not None:
-            sums = self._sums[*cell_of(conversation.metadata), name]
-            sums.conversations += 1
-            sums.total += grade.score
-            sums.below += grade.below
+            self._scores[*cell_of(conversation.metadata), name].append(grade.score)

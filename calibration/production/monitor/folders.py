@@ -10,7 +10,7 @@ import msgspec
 from calibration.production.inputs import admitted, in_batches
 from calibration.production.monitor.closing import Report, admit
 from calibration.production.monitor.decoding import decode
-from calibration.production.monitor.inbox import receive
+from calibration.production.monitor.inbox import receive, storing
 from calibration.production.monitor.settings import Settings
 from labeling import store
 from labeling.conversations import digest
@@ -104,7 +104,7 @@ class Watcher:
         reading.speakers.settle()
         self._receive(spans, [], path.name)
         for batch in in_batches(rows):
-            with store.writing(self.folder) as db:
+            with storing(self.folder) as db:
                 self.conversations += admit(self.folder, db, batch, self.settings)
         return replace(seen, read=0)
 

@@ -2,7 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 import sqlalchemy as sa
@@ -12,7 +13,7 @@ from calibration.production.monitor import chores
 from calibration.production.monitor.retention import discard
 from labeling import store
 from labeling.conversations import digest
-from labeling.errors import InputError
+from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
 from labeling.forgetting import delete_rows
 from labeling.forgotten import read_forgotten
@@ -49,9 +50,19 @@ def receive(folder: Folder, spans: Iterable[Span], reading: Reading, redactor: R
         except InputError as error:
             rejected.append(str(error))
     for part in in_batches(traces):
-        with store.writing(folder) as db:
+        with storing(folder) as db:
             _file(db, {trace: traces[trace] for trace in part}, read_forgotten(folder))
     return rejected
+
+
+@contextmanager
+def storing(folder: Folder) -> Iterator[sa.Connection]:
+    """A fault in the workspace, such as a conflict in state.yaml, is none of what arrived: try that again."""
+    try:
+        with store.writing(folder) as db:
+            yield db
+    except InputError as error:
+        raise Incomplete(str(error)) from error
 
 
 def read_spans(db: sa.Connection, ids: Collection[str]) -> dict[str, list[Span]]:

@@ -13,11 +13,11 @@ from calibration.production.judged import Judged
 from calibration.production.monitor import chores
 from calibration.production.monitor.coverage import read_reference, scenario_of
 from calibration.production.monitor.settings import Settings
-from calibration.production.scorers import Scorer, load_scorers
+from calibration.production.scorers import Scorer, callable_scorers
 from calibration.production.starts import DAY, start_times
 from labeling import store
 from labeling.conversations import Conversation, digest
-from labeling.errors import Incomplete, InputError
+from labeling.errors import Incomplete
 from labeling.folder import Folder
 from labeling.forgetting import delete_rows
 from labeling.rubric import load_rubric
@@ -48,10 +48,8 @@ class Panel:
 def load_panel(folder: Folder, judges: Sequence[str] = ()) -> Panel:
     """The named judges, or all that can be called."""
     names: Sequence[str | None] = judges or (None,)
-    scorers = [each for name in names for each in load_scorers(folder, name)]
-    for each in (each for each in scorers if judges and not each.judge):
-        raise InputError(f"{each.name} is a set of imported scores, which cannot be called.")
-    return Panel([each for each in scorers if each.judge], read_floors(folder, load_rubric(folder.rubric)))
+    scorers = [each for name in names for each in callable_scorers(folder, name)]
+    return Panel(scorers, read_floors(folder, load_rubric(folder.rubric)))
 
 
 def judge_due(folder: Folder, panel: Panel, settings: Settings, lane: Lane, sending: bool) -> int:

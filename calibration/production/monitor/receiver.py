@@ -103,11 +103,7 @@ class Receiver:
     def _store(self, request: web.Request, body: bytes) -> list[str]:
         body = _unpacked(body, request.headers.get("Content-Encoding", "").lower())
         spans, rejected = decode(body, request.content_type == _JSON, request.match_info["signal"] == "logs")
-        try:
-            unnamed = receive(self.folder, spans, self.reading, self.redactor)
-        except InputError as error:
-            # The fault is in the workspace, such as a conflict in state.yaml, so the sender should try again.
-            raise Incomplete(str(error)) from error
+        unnamed = receive(self.folder, spans, self.reading, self.redactor)
         self.spans += len(spans) - len(unnamed)
         return rejected + unnamed
 

@@ -23,7 +23,7 @@ from labeling.results import Result
 
 if TYPE_CHECKING:
     from calibration.production.monitor.receiver import Receiver
-    from calibration.production.monitor.work import Work
+    from calibration.production.monitor.work import Step, Work
 
 PORT = 4318
 _TICK, _LOOK, _AFTER_FAULT = 0.5, 60, 30
@@ -94,16 +94,9 @@ def monitor(
             with _working(work, stop):
                 ready(None)
                 stop.wait()
-    spans, conversations = work.received()
-    return Monitored(
-        spans + receiver.spans,
-        conversations,
-        work.expired,
-        work.waiting(),
-        work.alarms,
-        [*work.problems],
-        once,
-    )
+    spans, whole = (work.watcher.spans, work.watcher.conversations) if work.watcher else (0, 0)
+    counts = spans + receiver.spans, whole + work.closed, work.expired
+    return Monitored(*counts, work.waiting(), work.alarms, [*work.problems], once)
 
 
 async def _listen(
@@ -125,7 +118,7 @@ async def _listen(
 def _working(work: "Work", stop: threading.Event) -> Iterator[None]:
     """A slow model or collector holds up nothing else. All work is durable, so none has to be waited for."""
 
-    def repeat(step: Callable[[], int], pause: float) -> None:
+    def repeat(step: "Step", pause: float) -> None:
         while not stop.is_set():
             try:
                 began = time.thread_time()

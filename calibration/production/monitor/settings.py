@@ -76,7 +76,9 @@ def monitor_token(folder: Folder, new: bool = False) -> Token:
         if new or not path.exists():
             write_text(path, secrets.token_hex(24))
             path.chmod(0o600)
-    return _checked(path.read_text(encoding="utf-8").strip(), str(path))
+    return _checked(
+        path.read_text(encoding="utf-8", errors="replace").strip(), f"{path}, which --new replaces,"
+    )
 
 
 def _checked(token: str, where: str) -> Token:

@@ -12,7 +12,7 @@ from calibration.production.monitor.coverage import read_reference
 from calibration.production.monitor.judging import COVERAGE, load_panel
 from calibration.production.monitor.settings import Settings, read_settings
 from calibration.production.monitor.trends import Coverage, Kind, Trend
-from calibration.production.standings import read_standings
+from calibration.production.standings import read_statuses
 from calibration.production.starts import DAY
 from labeling import store
 from labeling.folder import Folder
@@ -71,21 +71,18 @@ def monitor_status(folder: Folder, judges: Sequence[str] = (), now: float | None
     now, settings, panel = now or time.time(), read_settings(folder), load_panel(folder, judges)
     bases, statuses = {}, {}
     for scorer in panel.scorers:
-        standings = read_standings(folder, scorer.name)
-        for name in scorer.dimensions.keys() & panel.floors.keys():
-            bases[scorer.name, name] = panel.basis(scorer, name)
-            statuses[scorer.name, name] = str(standings[name].status)
+        names = scorer.dimensions.keys() & panel.floors.keys()
+        for name, status in read_statuses(folder, scorer.name, names).items():
+            bases[scorer.name, name], statuses[scorer.name, name] = panel.basis(scorer, name), status
     if reference := read_reference(folder, settings.scenario_key):
         bases[COVERAGE] = reference.basis
     with store.reading(folder) as db:
         days = trends.read_days(db, bases, int(now // DAY), settings.long_turns)
-        earlier, waiting = read_alarms(db), chores.waiting(db)
+        earlier, waiting = read_setting(db, ALARMS, _Stored()).alarms, chores.waiting(db)
         held = db.scalar(sa.select(sa.func.count()).select_from(_RECEIVED)) or 0
         newest = db.scalar(sa.select(sa.func.max(schema.chores.c.at)).select_from(_RECEIVED))
-    rows, coverage = (
-        trends.trends_of(days, statuses),
-        trends.coverage_of(days, reference) if reference else None,
-    )
+    rows = trends.trends_of(days, statuses)
+    coverage = trends.coverage_of(days, reference) if reference else None
 
     alarms = {
         each.key: each
@@ -96,10 +93,6 @@ def monitor_status(folder: Folder, judges: Sequence[str] = (), now: float | None
         new = Alarm(*key, bases[key[1:3]], detail, now, now)
         alarms[new.key] = replace(alarms.get(new.key, new), detail=detail, last=now)
     return Status(now, list(alarms.values()), rows, coverage, held, newest, waiting, settings)
-
-
-def read_alarms(db: sa.Connection) -> tuple[Alarm, ...]:
-    return read_setting(db, ALARMS, _Stored()).alarms
 
 
 _RECEIVED = schema.chores.join(

@@ -1,4 +1,4 @@
-"""The monitor's steps on one workspace. Each does a batch, and returns how large that was."""
+"""The monitor's steps on one workspace. Each does a batch, and returns its size if more may be due."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -16,6 +16,8 @@ from labeling.errors import WorkbenchError
 from labeling.folder import Folder
 from labeling.formats.choices import Choices
 from labeling.formats.speakers import Speakers
+
+Step = Callable[[], int | None]
 
 _LANES: tuple[Lane, ...] = ("rules", "models")
 _MOST_PROBLEMS, _QUIET = 100, 600
@@ -39,22 +41,22 @@ class Work:
         self.closed = self.expired = 0
         self.alarms: list[Alarm] = []
         self.problems: dict[str, float] = {}
-        self._watcher = Watcher(folder, Path(watch), choices, settings, self.problem) if watch else None
+        self.watcher = Watcher(folder, Path(watch), choices, settings, self.problem) if watch else None
         self._loaded: tuple[object, Panel] | None = None
         # Bad roles or judges are refused before a setting is changed.
         Speakers(choices.roles)
         if not self._panel().scorers:
             report("There is no judge in judges.yaml, so conversations are kept but not scored.")
 
-    def steps(self) -> list[Callable[[], int]]:
-        steps = [*([self._poll] if self._watcher else []), self._close]
+    def steps(self) -> list[Step]:
+        steps: list[Step] = [*([self.watcher.poll] if self.watcher else []), self._close]
         steps += [partial(self._judge, lane) for lane in _LANES]
         return steps + [partial(self._send, lane, self.export) for lane in _LANES if self.export]
 
     def catch_up(self) -> None:
         """All that is due, once."""
-        if self._watcher:
-            self._watcher.poll(still=0)
+        if self.watcher:
+            self.watcher.poll(still=0)
         for step in self.steps():
             try:
                 while step():
@@ -63,7 +65,7 @@ class Work:
                 self.problem(str(error))
         self.look()
 
-    def look(self) -> int:
+    def look(self) -> None:
         self.expired += retention.expire(self.folder, self.settings.retention_days, time.time())
         status, new, failure = alarming.look(self.folder, self.judges, self.webhook)
         self.alarms = status.alarms
@@ -71,7 +73,6 @@ class Work:
             self.report(f"Alarm: {alarm.detail}")
         if failure:
             self.problem(failure)
-        return 0
 
     def problem(self, text: str) -> None:
         """One that goes on is told every ten minutes."""
@@ -79,19 +80,9 @@ class Work:
             self.problems = dict([*self.problems.items(), (text, time.time())][-_MOST_PROBLEMS:])
             self.report(text)
 
-    def received(self) -> tuple[int, int]:
-        """Spans from files, and conversations from anywhere."""
-        watcher = self._watcher
-        return (watcher.spans, self.closed + watcher.conversations) if watcher else (0, self.closed)
-
     def waiting(self) -> dict[str, int]:
         with store.reading(self.folder) as db:
             return chores.waiting(db)
-
-    def _poll(self) -> int:
-        if self._watcher:
-            self._watcher.poll()
-        return 0
 
     def _close(self) -> int:
         idle, closed = close_idle(self.folder, self.settings, self.choices, self.problem)
@@ -109,7 +100,7 @@ class Work:
 
     def _panel(self) -> Panel:
         """A fix that a lead applies takes effect at once, and a change to a Python judge within a minute."""
-        files = (self.folder.rubric, self.folder.judges, self.folder.state)
+        files = (self.folder.rubric, self.folder.judges, self.folder.state, self.folder.versions)
         stamp = [time.time() // _RELOAD, *(path.stat().st_mtime_ns for path in files if path.exists())]
         if not (loaded := self._loaded) or loaded[0] != stamp:
             loaded = self._loaded = stamp, load_panel(self.folder, self.judges)

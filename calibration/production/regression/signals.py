@@ -1,5 +1,6 @@
 """The signs that a conversation in production went badly."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -52,22 +53,22 @@ def own_signs(conversation: Conversation) -> list[str]:
 
 
 def dissatisfied(metadata: Metadata, at_most: float | None = None) -> set[str]:
-    """Unless told, a number is low in the bottom 40% of the smallest usual scale that holds all of them."""
-    ratings = {key: _rating(fields) for key, fields in metadata.items()}
-    numbers = {}
-    for key, rating in ratings.items():
+    """Unless told, a number is low in the bottom 40% of the smallest usual scale that holds its field's."""
+    low, numbers = set(), defaultdict[str, dict[str, float]](dict)
+    for key, fields in metadata.items():
+        if (name := key_among(fields, _RATINGS)) is None:
+            continue
+        if (rating := _rating(fields[name])) in _UNHAPPY:
+            low.add(key)
         with suppress(ValueError):
-            numbers[key] = float(rating.replace(",", "."))
-    if at_most is None:
+            if math.isfinite(number := float(rating.replace(",", "."))):
+                numbers[name][key] = number
+    for name, own in numbers.items():
         # Where every rating is 1, that is a thumb up or one star, by the name of its field.
-        thumbs = any(number < 1 or _field(metadata[key], _THUMBS) for key, number in numbers.items())
-        tops = (1, 5, 10) if thumbs else (5, 10)
-        at_most = 0.4 * next((top for top in tops if max(numbers.values(), default=0) <= top), 100)
-    return {
-        key
-        for key, rating in ratings.items()
-        if rating in _UNHAPPY or numbers.get(key, at_most + 1) <= at_most
-    }
+        tops = (1, 5, 10) if min(own.values()) < 1 or key_among({name: 0}, _THUMBS) else (5, 10)
+        usual = 0.4 * next((top for top in tops if max(own.values()) <= top), 100)
+        low |= {key for key, number in own.items() if number <= (usual if at_most is None else at_most)}
+    return low
 
 
 def came_back(metadata: Metadata) -> tuple[set[str], int]:
@@ -86,11 +87,11 @@ def _field(fields: dict[str, Any], names: Sequence[str]) -> Any:
     return fields.get(key_among(fields, tuple(names)) or "")
 
 
-def _rating(fields: dict[str, Any]) -> str:
+def _rating(value: Any) -> str:
     """Zendesk and Intercom keep it inside an object."""
-    value = _field(fields, _RATINGS)
     return as_name(first(value, "score", "rating", "value") if isinstance(value, dict) else value).casefold()
 
 
 def _is_set(fields: dict[str, Any], names: Sequence[str]) -> bool:
-    return any(as_name(_field(fields, [name])).casefold() not in _NO for name in names)
+    given = names if key_among(fields, tuple(names)) else ()
+    return any(as_name(_field(fields, [name])).casefold() not in _NO for name in given)

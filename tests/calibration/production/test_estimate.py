@@ -1,6 +1,6 @@
 import pytest
 
-from calibration.production.estimating import estimate
+from calibration.production.quality.estimating import estimate
 from calibration.production.scoring import score
 from labeling import store
 from labeling.errors import InputError

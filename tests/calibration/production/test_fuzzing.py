@@ -10,13 +10,13 @@ import pytest
 from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from calibration.production.estimating import estimate
 from calibration.production.floors import change_floors
 from calibration.production.gate import gate
 from calibration.production.monitor.decoding import decode
 from calibration.production.monitor.inbox import receive
 from calibration.production.monitor.running import monitor
 from calibration.production.monitor.status import monitor_status
+from calibration.production.quality.estimating import estimate
 from calibration.production.regression.coverage import describe_set
 from calibration.production.regression.proposing import propose
 from calibration.production.scoring import score

@@ -279,3 +279,10 @@ def test_a_waiver_covers_the_replays_of_its_conversation(new_workspace):
     result = gate(folder, file_of(folder, replays), "main")
     assert [each.conversation_id for each in (*result.waived, *result.failures)] == ["of-known", "of-other"]
     assert len(result.waived) == 1
+
+
+def test_a_damaged_live_store_does_not_hide_a_failed_gate(new_workspace, monkeypatch):
+    monkeypatch.delenv("WORKBENCH_DATABASE_URL", raising=False)
+    folder = judged_workspace(new_workspace)
+    (folder.live / "store.sqlite").write_bytes(b"junk" * 1000)
+    assert gate(folder, file_of(folder, [told("bad", solved="fail")]), "main").exit_status == 1

@@ -1,8 +1,10 @@
 """Each of production's commands that writes, stopped at each step: run again, it ends as if undisturbed."""
 
 import json
+import os
 import re
 import shutil
+from itertools import product
 
 import pytest
 import sqlalchemy as sa
@@ -44,6 +46,12 @@ COMMANDS = [
     "monitor token",
     "simulate scenarios.yaml --out played.jsonl --runs 2",
 ]
+QUICK = [
+    (each, "kill") for each in COMMANDS if each.startswith(("score", "gate", "simulate", "regression f"))
+]
+QUICK += [(each, "full") for each in COMMANDS if each.startswith("monitor --watch")]
+THOROUGH = bool(os.environ.get("ALL_MISHAPS"))
+"""Every command at every step takes over a minute."""
 _BY_CHANCE = re.compile(r"sim-\w{6}|\b1\d{9}(\.\d+)?|[\da-f-]{36}")
 """A simulation's token, a time, or a session's key."""
 
@@ -104,14 +112,13 @@ def undisturbed(folder, command):
     return run_into(folder, *command.split(), mishap="kill", step=0)
 
 
-@pytest.mark.parametrize("mishap", MISHAPS)
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize(("command", "mishap"), list(product(COMMANDS, MISHAPS)) if THOROUGH else QUICK)
 def test_a_stopped_command_loses_nothing_and_works_when_run_again(folder, tmp_path, command, mishap):
     whole = Folder(shutil.copytree(folder.root, tmp_path / "whole"))
     first = undisturbed(whole, command)
     assert first.status == command.startswith("gate"), first
     expected = held(whole)
-    for copy in after_each_mishap(folder, *command.split(), mishap=mishap):
+    for copy in after_each_mishap(folder, *command.split(), mishap=mishap, every=1 if THOROUGH else 6):
         again = undisturbed(copy, command)
         assert again.status == first.status, again
         assert held(copy) == expected

@@ -199,3 +199,14 @@ def test_a_file_can_be_redacted_on_its_way_into_a_set(new_workspace, untracked):
     approve(folder, ["a"], "lead-a", "No address is given.")
     freeze_set(folder)
     assert read_set(folder)[1][0].conversation.messages[1].content.startswith("Ask [EMAIL_")
+
+
+def test_each_field_of_ratings_has_its_own_scale():
+    ratings = {
+        "a": {"csat": 5},
+        "b": {"csat": 2},
+        "c": {"rating": 90},
+        "d": {"rating": 30},
+        "e": {"csat": "inf"},
+    }
+    assert dissatisfied(ratings) == {"b", "d"}

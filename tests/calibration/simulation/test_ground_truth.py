@@ -2,7 +2,7 @@ import pytest
 
 from calibration.calibrate import calibrate
 from calibration.figures.live_agreement import expert_agreement
-from calibration.production.estimating import estimate
+from calibration.production.quality.estimating import estimate
 from labeling.exports import export_conversations, export_gold, export_labels
 from labeling.imports import import_conversations, import_labels
 from labeling.versions import read_version

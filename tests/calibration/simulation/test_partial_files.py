@@ -16,7 +16,7 @@ from tests.mock_model import NO_CREDIT
 from tests.monitoring import stored
 from tests.simulating import REFUSED, one, played, two_turn_user, write_scenarios
 from workbench import gate_words
-from workbench.production_reports import gate_junit
+from workbench.gate_reports import gate_junit
 
 pytestmark = pytest.mark.usefixtures("untracked")
 

@@ -10,6 +10,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 
 from calibration.production import traffic
 from calibration.production.monitor.decoding import decode
+from calibration.production.monitor.folders import Watcher
 from calibration.production.monitor.inbox import receive
 from calibration.production.monitor.retention import expire
 from calibration.production.monitor.running import monitor
@@ -19,7 +20,7 @@ from calibration.production.scoring import score
 from calibration.production.starts import DAY
 from labeling import store
 from labeling.conversations import in_holdout
-from labeling.errors import InputError
+from labeling.errors import Incomplete, InputError
 from labeling.forgetting import forget
 from labeling.formats.choices import Choices
 from labeling.formats.layouts import Reading
@@ -247,3 +248,14 @@ def test_a_real_export_in_a_watched_folder_reads_as_it_imports(folder, new_works
     assert catch_up(folder, inbox).problems == []
     import_conversations(clean := new_workspace(), [inbox])
     assert stored(folder) == stored(clean)
+
+
+def test_a_file_that_arrives_during_a_conflict_in_the_workspace_is_read_after_it(folder, inbox):
+    watcher, state = Watcher(folder, inbox, Choices(), Settings(), print), folder.state.read_text()
+    write_jsonl(inbox / "chats.jsonl", [chat("a")])
+    folder.state.write_text("<<<<<<< HEAD\na: [\n")
+    with pytest.raises(Incomplete, match=r"state\.yaml"):
+        watcher.poll(still=0)
+    folder.state.write_text(state)
+    watcher.poll(still=0)
+    assert list(stored(folder)) == ["a"]

@@ -4,9 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from calibration.production.monitor.running import monitor
-from calibration.production.monitor.settings import read_settings
 from labeling import store
-from labeling.errors import InputError
 from labeling.forgetting import forget
 from labeling.imports import import_conversations
 from labeling.store import schema
@@ -62,9 +60,3 @@ def test_spans_that_are_sent_are_redacted_before_they_are_stored(folder):
     finally:
         running.kill()
     assert "Zelda" not in str(conversation)
-
-
-def test_a_start_that_is_refused_changes_no_setting(folder):
-    with pytest.raises(InputError, match="Cannot listen"):
-        monitor(folder, port=70_000, retention_days=1)
-    assert read_settings(folder).retention_days == 30

@@ -6,10 +6,11 @@ import numpy as np
 
 from calibration.agreement import undefined
 from calibration.agreement.quality import Quality, Sample, true_quality
-from calibration.production import samples, slicing, traffic
+from calibration.production import traffic
 from calibration.production.batches import score_listed
-from calibration.production.estimates import Estimate, EstimateRow, change_between
-from calibration.production.sampling import queue_sample
+from calibration.production.quality import samples, slicing
+from calibration.production.quality.estimates import Estimate, EstimateRow, change_between
+from calibration.production.quality.queueing import queue_sample
 from calibration.production.scaling import is_ordered
 from calibration.production.scorers import Scorer, load_scorer, load_scorers
 from calibration.production.scores import scoring_judges

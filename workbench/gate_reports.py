@@ -1,42 +1,13 @@
-"""A gate's result as JUnit XML or Markdown, and an estimate as one page for a manager."""
+"""A gate's result as JUnit XML or Markdown."""
 
 import re
-from pathlib import Path
-from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 from calibration.production.gate.records import Gate
-from labeling.errors import InputError
-from labeling.folder import Folder, check_destination
-from labeling.state import read_section
-from workbench import gate_words, quality_words
-from workbench.report.rendering import Block, Folded, Heading, as_html, as_markdown
-
-if TYPE_CHECKING:
-    from calibration.production.estimates import Estimate
+from workbench import gate_words
+from workbench.report.rendering import Block, Folded, Heading, as_markdown
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_PAGES = {".html": as_html, ".htm": as_html, ".md": as_markdown}
-
-
-def check_page_name(path: Path) -> None:
-    check_destination(path)
-    if path.suffix.lower() not in _PAGES:
-        raise InputError(f"{path}: the page's name must end in .html or .md.")
-
-
-def estimate_page(folder: Folder, result: "Estimate", suffix: str = ".html") -> str:
-    """It holds no conversation text."""
-    blocks: list[Block] = [
-        Heading(1, quality_words.headline(result)),
-        read_section(folder, "notice", str, ""),
-        list(map(quality_words.change_sentence, result.changes)),
-        quality_words.changes(result),
-        [*result.problems, *quality_words.remarks(result)],
-        Heading(2, f"The figures, with the judge {result.judge}"),
-        quality_words.estimates(result),
-    ]
-    return _PAGES[suffix.lower()](blocks)
 
 
 def gate_markdown(result: Gate) -> str:
