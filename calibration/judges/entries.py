@@ -1,8 +1,10 @@
 """One judge's lines in `judges.yaml`, before its kind gives them a meaning."""
 
+import os
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from pathlib import Path
 
 from calibration.judges.answers import read_score
 from labeling.errors import unknown
@@ -67,6 +69,13 @@ def value_of(dimension: Dimension, node: Node) -> str:
         return read_score(dimension, node.text())
     except ValueError as error:
         node.fail(str(error))
+
+
+def named_file(node: Node, root: Path) -> Path:
+    # Unlike `Path.is_file`, this takes a name that is too long, as when a prompt itself is given here.
+    if not os.path.isfile(root / node.text()):  # noqa: PTH113
+        node.fail(f"there is no file {node.text()[:100]} in the workspace folder.")
+    return root / node.text()
 
 
 def read_pattern(node: Node) -> str:

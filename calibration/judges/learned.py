@@ -1,4 +1,4 @@
-"""A judge that learns from the newest version's gold. It is trained each time: nothing is unpickled."""
+"""A judge that learns from the newest version's gold. Each process trains it: nothing is unpickled."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from labeling.rubric import NOT_APPLICABLE, Dimension
 from labeling.rubric.changes import read_decisions
 
 if TYPE_CHECKING:
+    from calibration.judges.tfidf import Learner
     from labeling.versions import Version
 
 REVISION = 1
@@ -20,6 +21,9 @@ REVISION = 1
 
 Lesson = tuple[str, int, str, str, float]
 """A conversation's id, a turn, the text's hash, a gold value and that value's share of the item."""
+
+_learners: dict[tuple[Folder, str], tuple[str, "Learner"]] = {}
+"""The last one for each dimension, with a hash of its lessons, so that a monitor trains only once."""
 
 
 @dataclass(frozen=True)
@@ -37,23 +41,29 @@ class LearnedJudge:
         return frozenset()
 
     def score(self, items: Sequence[Item], progress: Progress, fresh: bool = False) -> Scoring:
-        from calibration.judges.tfidf import Example, out_of_fold
-
         verdicts: dict[int, Verdict] = {}
         for dimension, asked in by_dimension(items).items():
             progress(f"Training {self.name}", len(verdicts), len(items))
-            version, lessons = self._lessons(dimension)
-            found: Sequence[Verdict]
-            if version is None or len({lesson[2] for lesson in lessons}) < 2:
-                lack = f"{dimension.name} needs gold on two conversations or more in the newest version."
-                found = [Failure("untrained", lack)] * len(asked)
-            else:
-                held = {each.id: each for each in version.conversations({lesson[0] for lesson in lessons})}
-                examples = [Example(held[lesson[0]], *lesson[1:]) for lesson in lessons]
-                found = out_of_fold(dimension, examples, [items[position] for position in asked])
+            lack = f"{dimension.name} needs gold on two conversations or more in the newest version."
+            found: Sequence[Verdict] = [Failure("untrained", lack)] * len(asked)
+            if learner := self._learner(dimension):
+                found = learner.score([items[position] for position in asked])
             verdicts.update(zip(asked, found, strict=True))
         progress(f"Training {self.name}", len(items), len(items))
         return Scoring([verdicts[position] for position in range(len(items))])
+
+    def _learner(self, dimension: Dimension) -> "Learner | None":
+        from calibration.judges.tfidf import Example, Learner
+
+        version, lessons = self._lessons(dimension)
+        if version is None or len({lesson[2] for lesson in lessons}) < 2:
+            return None
+        key, taught = (self.folder, dimension.name), digest([dimension.wording.hash, lessons])
+        if key not in _learners or _learners[key][0] != taught:
+            held = {each.id: each for each in version.conversations({lesson[0] for lesson in lessons})}
+            examples = [Example(held[lesson[0]], *lesson[1:]) for lesson in lessons]
+            _learners[key] = taught, Learner(dimension, examples)
+        return _learners[key][1]
 
     def _lessons(self, dimension: Dimension) -> tuple["Version | None", list[Lesson]]:
         from labeling.gold import version_gold

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from calibration.judges.answers import read_answer
-from calibration.judges.entries import Settings, read_pattern, value_of
+from calibration.judges.entries import Settings, named_file, read_pattern, value_of
 from calibration.judges.transcripts import plain, transcript
 from calibration.judges.turns import messages_of, reply, turns_of
 from calibration.judges.verdicts import Failure, Item, Verdict
@@ -111,9 +111,7 @@ def read_own_prompt(given: Settings, root: Path, dimension: Dimension) -> OwnPro
         source.fail("give either `prompt` or `prompt_file`, not both.")
     text = source.text()
     if "prompt_file" in given:
-        if not (root / text).is_file():
-            source.fail(f"there is no file {text} in the workspace folder.")
-        text = read_text(root / text).replace("\r\n", "\n")
+        text = read_text(named_file(source, root)).replace("\r\n", "\n")
     elif isinstance(source.value, str):
         text = str(source.value)
     named = given["variables"].entries() if "variables" in given else {}

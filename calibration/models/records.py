@@ -106,10 +106,11 @@ def add_costs(*costs: float | None) -> float | None:
 
 def add_usage(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
     """Two `Usage` records, as mappings, in one. A judge without a model has an empty one."""
-    return second | {
-        key: sorted({*value, *second[key]}) if isinstance(value, list) else add_costs(value, second[key])
-        for key, value in first.items()
-    }
+    both = first | second
+    for key in first.keys() & second.keys():
+        old, new = first[key], second[key]
+        both[key] = sorted({*old, *new}) if isinstance(old, list) else add_costs(old, new)
+    return both
 
 
 def json_object(text: str) -> dict[str, Any] | Failure:

@@ -7,6 +7,7 @@ from calibration.calibrate import calibrate
 from calibration.cases import record_decision
 from calibration.comparing.fixes import Edit, Fix, read_fixes
 from calibration.drift import accept_baseline
+from calibration.judges.remaps import read_remaps
 from calibration.reanchoring.anchors import picked_anchors
 from calibration.reanchoring.editing import edited
 from calibration.reanchoring.halves import newest_comparison, split
@@ -35,15 +36,31 @@ def apply_proposal(
         proposal = last_proposal(folder, judge, dimension)
         if proposal is None or not proposal.accepted or proposal.applied:
             raise InputError(f"No proven fix for {judge} on {dimension} waits to be applied.")
-        if proposal.standing != standing_of(split(folder, judge, dimension, offline=True)):
-            raise InputError(
-                "The judge or the labels changed after this fix was proven. Look for a fix again."
-            )
-        write_fix(folder, judge, dimension, proposal.version, proposal.candidates[0].edit)
+        if not is_half_applied(folder, proposal):
+            if proposal.standing != standing_of(split(folder, judge, dimension, offline=True)):
+                raise InputError(
+                    "The judge or the labels changed after this fix was proven. Look for a fix again."
+                )
+            write_fix(folder, judge, dimension, proposal.version, proposal.candidates[0].edit)
+        accept_baseline(folder, judge, dimension)
         record_decision(folder, judge, dimension, "fixed", proposal.version, by=by)
         applied = keep_proposal(folder, replace(proposal, applied=True))
-    start_afresh(folder, judge, dimension, progress)
+    score_again(folder, judge, progress)
     return applied
+
+
+def is_half_applied(folder: Folder, proposal: Proposal) -> bool:
+    """Whether applying it was stopped once the files were changed."""
+    fix = last_fix(folder, proposal.judge, proposal.dimension)
+    if proposal.applied or not proposal.accepted or not fix or fix.edit != proposal.candidates[0].edit:
+        return False
+    rubric, edit = load_rubric(folder.rubric), fix.edit
+    today = rubric[fix.dimension]
+    return (
+        set(edit.anchors) <= set(today.anchors)
+        and (edit.guidance is None or edit.guidance.strip() == today.guidance)
+        and edit.remap in (None, read_remaps(folder, rubric).get((fix.judge, fix.dimension), {}))
+    )
 
 
 def write_fix(folder: Folder, judge: str, dimension: str, version: str, edit: Edit) -> None:
@@ -58,10 +75,9 @@ def write_fix(folder: Folder, judge: str, dimension: str, version: str, edit: Ed
         change.draft.save()
 
 
-def start_afresh(folder: Folder, judge: str, dimension: str, progress: Progress) -> None:
-    """Score the newest version with the judge as it now is, and measure drift from there."""
+def score_again(folder: Folder, judge: str, progress: Progress) -> None:
+    """The newest version, with the judge as it now is. If this is stopped, `calibrate` finishes it."""
     scored = calibrate(folder, version_names(folder)[-1:], judge, progress=progress)
-    accept_baseline(folder, judge, dimension)
     if scored.problems:
         raise Incomplete(f"The files are changed, but scoring has gaps. {' '.join(scored.problems)}")
 
@@ -77,12 +93,14 @@ def roll_back(
         _refuse_if_reworded(folder, fix)
         change = edited(folder, judge, dimension, fix.replaced, drop=fix.edit.anchors)
         change.draft.save()
-        with changing_section(folder, "fixes", list[Fix], []) as fixes:
-            fixes.remove(fix)
+        accept_baseline(folder, judge, dimension)
         record_decision(folder, judge, dimension, "opened", fix.version, "A fix was rolled back.", by)
         if proposal := last_proposal(folder, judge, dimension):
             keep_proposal(folder, replace(proposal, applied=False))
-    start_afresh(folder, judge, dimension, progress)
+        # Last, so that a roll-back that was stopped can be run again.
+        with changing_section(folder, "fixes", list[Fix], []) as fixes:
+            fixes.remove(fix)
+    score_again(folder, judge, progress)
     return CaseChange(judge, dimension, "rolled back", change.diff)
 
 

@@ -96,9 +96,7 @@ def _set_settings(entry: Any, dimension: str, settings: dict[str, Any]) -> dict[
     for name, value in settings.items():
         _put(own, name, _scalar(value) if isinstance(value, str) else value)
     if not any(entry[key].values()):
-        names = CommentedSeq(entry[key])
-        names.fa.set_flow_style()
-        _put(entry, "dimensions", None if OTHERS in names else names)
+        _put(entry, "dimensions", None if OTHERS in entry[key] else yaml_files.inline(entry[key]))
     return before
 
 

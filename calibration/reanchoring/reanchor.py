@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from calibration import models
 from calibration.comparing.fixes import Edit
+from calibration.drift import accept_baseline
 from calibration.reanchoring import BUDGET, ITEMS
-from calibration.reanchoring.applying import apply_proposal, start_afresh, write_fix
-from calibration.reanchoring.proposals import Proposal
+from calibration.reanchoring.applying import apply_proposal, is_half_applied, score_again, write_fix
+from calibration.reanchoring.proposals import Proposal, last_proposal
 from calibration.reanchoring.proposing import propose
 from calibration.reanchoring.tuning import Tuning, find_settings
 from labeling.folder import Folder
@@ -30,12 +31,12 @@ def reanchor(
     With `guidance`, or `anchors` as (conversation id, turn or 0), only that edit of your own is tried.
     """
     with models.spending(max_cost):
-        proposal = propose(folder, judge, dimension, guidance, anchors, budget, progress)
-        return (
-            apply_proposal(folder, judge, dimension, progress=progress)
-            if apply and proposal.accepted
-            else proposal
-        )
+        proposal = last_proposal(folder, judge, dimension) if apply else None
+        if not (proposal and is_half_applied(folder, proposal)):
+            proposal = propose(folder, judge, dimension, guidance, anchors, budget, progress)
+        if apply and proposal.accepted:
+            return apply_proposal(folder, judge, dimension, progress=progress)
+        return proposal
 
 
 def tune(
@@ -58,5 +59,6 @@ def apply_tuning(folder: Folder, tuning: Tuning, progress: Progress = silent) ->
     if not tuning.confirmed or not tuning.changed or tuning.applied:
         return tuning
     write_fix(folder, tuning.judge, tuning.dimension, tuning.version, Edit(settings=tuning.changed))
-    start_afresh(folder, tuning.judge, tuning.dimension, progress)
+    accept_baseline(folder, tuning.judge, tuning.dimension)
+    score_again(folder, tuning.judge, progress)
     return replace(tuning, applied=True)

@@ -80,12 +80,13 @@ class Repetition:
 
     def check(self, conversation: Conversation, turns: Sequence[Turn]) -> dict[int, str]:
         every, breaks = turns_of(conversation), {}
+        shown = every[max(0, turns[0].number - 1 - self.window) : turns[-1].number] if turns else []
+        said = {each.number: _phrases(reply(conversation, each)) for each in shown}
         for turn in turns:
-            now = _phrases(reply(conversation, turn))
             same = [
-                str(earlier.number)
-                for earlier in every[max(0, turn.number - 1 - self.window) : turn.number - 1]
-                if _overlap(now, _phrases(reply(conversation, earlier))) >= self.similarity
+                str(earlier)
+                for earlier in range(max(1, turn.number - self.window), turn.number)
+                if _overlap(said[turn.number], said[earlier]) >= self.similarity
             ]
             if len(same) + 1 >= self.times:
                 breaks[turn.number] = f"repeats the reply of turn {' and '.join(same)}"

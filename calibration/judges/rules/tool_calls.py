@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from calibration.judges.entries import Entry, Settings, read_pattern, texts
+from calibration.judges.entries import Entry, Settings, named_file, read_pattern, texts
 from calibration.judges.turns import answers, reply
 from calibration.judges.verdicts import Failure
 from labeling import yaml_files
@@ -34,7 +34,7 @@ class ToolSchema:
             return cls(None)
         node = given["tools"]
         if isinstance(node.value, str):
-            node = yaml_files.read(entry.folder.root / node.text())
+            node = yaml_files.read(named_file(node, entry.folder.root))
         return cls(_schemas(node.value) or node.fail("tools must list tools, each with its name and schema."))
 
     def check(self, conversation: Conversation, turns: Sequence[Turn]) -> dict[int, str] | Failure:
