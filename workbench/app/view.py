@@ -31,7 +31,7 @@ class _Visit:
 
     page: str
     address: dict[str, str]
-    """The query as Streamlit last knew it. Another one means a link, or the browser's Back."""
+    """The query as it was left. Another one means a link, or the browser's Back."""
     asked: dict[str, str]
     shown: dict[str, str] = field(default_factory=dict)
     results: dict[Callable, tuple[tuple, Any]] = field(default_factory=dict)
@@ -64,7 +64,7 @@ def addressed(page: str) -> Iterator[None]:
         st.html(script, unsafe_allow_javascript=True)
     elif shown != address:
         st.query_params.from_dict(shown)
-        visit.address = shown
+    visit.address = shown
 
 
 def asked(name: str) -> str:
