@@ -16,7 +16,7 @@ from labeling.rubric import load_rubric
 from labeling.state import changing_section
 from labeling.store import schema
 from labeling.store.conversations import in_parts
-from labeling.store.settings import read_setting, write_setting
+from labeling.store.settings import keeping_unfrozen_count, read_setting, write_setting
 
 _WITH_METADATA = (
     schema.conversations.c["id", "metadata"],
@@ -141,9 +141,10 @@ def _delete(db: sa.Connection, ids: Sequence[str]) -> int:
 
     start_over(db)
     labels = 0
-    for part in in_parts(ids):
-        labels += {table: delete_rows(db, table, part) for table in _holders()}[schema.labels]
-        db.execute(schema.conversations.delete().where(schema.conversations.c.id.in_(part)))
+    with keeping_unfrozen_count(db):
+        for part in in_parts(ids):
+            labels += {table: delete_rows(db, table, part) for table in _holders()}[schema.labels]
+            db.execute(schema.conversations.delete().where(schema.conversations.c.id.in_(part)))
     return labels
 
 

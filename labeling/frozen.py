@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from labeling.errors import InputError
 from labeling.folder import Folder, replacing, write_text
+from labeling.text_files import read_text
 
 Manifest = TypeVar("Manifest")
 
@@ -44,7 +45,7 @@ def freezing(folder: Folder, path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     # Before the folder is there, so that git can never be offered its text, whenever this is killed.
     ignored = path.parent / ".gitignore"
-    if "/*/" not in (lines := ignored.read_text(encoding="utf-8").splitlines() if ignored.exists() else []):
+    if "/*/" not in (lines := read_text(ignored).splitlines() if ignored.exists() else []):
         write_text(ignored, "\n".join([*lines, "/*/", ""]))
     with folder.writing(), replacing(path) as partial:
         partial.mkdir()

@@ -26,7 +26,8 @@ MISHAPS = ("kill", "full")
 
 # Each run is forked from one process that has done the slow imports.
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["pytest", "workbench.cli.main", "workbench.workspace", "pandas", "filelock"])
+_LIBRARIES = ["pytest", "pandas", "pyarrow.acero", "alembic.command", "filelock"]
+_FORKS.set_forkserver_preload([*_LIBRARIES, "workbench.cli.main", "workbench.workspace"])
 
 
 class Outcome(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labeling import dvc, store
-from labeling.errors import InputError, unknown
+from labeling.errors import Incomplete, InputError, unknown
 from labeling.folder import Folder, write_text
 from labeling.library import PRESETS, Preset, library_rubric
 from labeling.results import Result
@@ -56,7 +56,7 @@ def init(
 ) -> Initialized:
     """`rubric` is a file or the name of a preset. Files that the folder already has are kept.
 
-    `remote` is DVC storage for versions and runs, which an existing workspace can be given too.
+    `remote` is DVC storage for versions and runs, to which an existing workspace is pushed at once.
     """
     address = None if remote is None else dvc.remote_address(remote)
     preset = None if rubric is None or Path(rubric).is_file() else PRESETS.get(str(rubric).lower())
@@ -88,6 +88,8 @@ def init(
         dvc.write_pipeline(folder, version_names(folder))
         if address:
             dvc.set_remote(folder, address)
+            for problem in dvc.back_up(folder):
+                raise Incomplete(problem)
     with store.reading(folder):
         return Initialized(str(folder.root), list(dimensions))
 

@@ -8,6 +8,7 @@ from labeling.dvc.running import dvc
 from labeling.dvc.tracking import frozen_folders, frozen_parents, tracked_hash
 from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
+from labeling.text_files import read_text
 
 
 def remote_address(text: str) -> str:
@@ -36,13 +37,13 @@ def set_remote(folder: Folder, address: str) -> None:
 
 def has_remote(folder: Folder) -> bool:
     files = (folder.root / ".dvc").glob("config*")
-    return any(re.search(r"^\s*remote\s*=", file.read_text(encoding="utf-8"), re.MULTILINE) for file in files)
+    return any(re.search(r"^\s*remote\s*=", read_text(file), re.MULTILINE) for file in files)
 
 
 def back_up(folder: Folder) -> list[str]:
     """Push to the storage, if there is one. A problem is returned, since the work itself is done."""
     try:
-        if has_remote(folder):
+        if has_remote(folder) and frozen_folders(folder):
             with folder.writing():
                 dvc(folder, "push", *_pointers(folder))
     except Incomplete as error:

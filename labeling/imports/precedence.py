@@ -20,6 +20,7 @@ from labeling.store.schema import conversations, labels
 
 _CLOCK_STEP = 0.001
 _CHOSEN: dict[str, Chosen] = {name: name for name in get_args(Chosen)}
+_TEXTS = sa.select(conversations.c.id, conversations.c.text_hash)
 _ITEM = Checked._fields[:4]
 
 
@@ -27,13 +28,13 @@ def news(folder: Folder, db: sa.Connection, rubric: Rubric, read: ByItem) -> tup
     """The labels to add, and how many others give way to a later answer of their labeler. Empties `read`."""
     theirs = labels.c.labeler.in_({label.labeler for label in read.values()})
     standing = {}
-    for item, value, note, chosen, at in _stored(folder, db, rubric, theirs):
+    for item, value, note, chosen, since in _stored(folder, db, rubric, theirs):
         if label := read.get(item):
             if value == label.value and _note(label) in ("", note.replace("\r\n", "\n").strip()):
                 del read[item]
             else:
-                standing[item] = chosen, at
-    texts = dict(db.execute(sa.select(*conversations.c["id", "text_hash"])).all()) if read else {}
+                standing[item] = chosen, since
+    texts: dict[str, str] = dict(db.execute(_TEXTS).all() if read else ())
     imported = cache(lambda: _ever_imported(db, theirs))
     new, superseded, now = [], 0, time.time()
     while read:

@@ -27,10 +27,6 @@ def conversation_row(conversation: Conversation) -> dict[str, Any]:
     }
 
 
-def insert_conversations(db: sa.Connection, new: Iterable[Conversation]) -> None:
-    insert_rows(db, [conversation_row(conversation) for conversation in new])
-
-
 def insert_rows(db: sa.Connection, rows: list[dict[str, Any]]) -> None:
     if rows:
         db.execute(conversations.insert(), rows)

@@ -43,9 +43,9 @@ def _problem(engine: sa.Engine, error: sa.exc.DatabaseError) -> str | None:
             f"The live store {engine.url.database} is damaged ({said}). Restore it from a backup. Or move it "
             "away with its -wal and -shm files, and run `workbench recover` to go on from the newest version."
         )
-    if code in _WRONG_TABLES:
+    if code in _WRONG_TABLES or f'database "{engine.url.database}" does not exist' in said:
         return (
-            f"The live store's database does not have the tables that Workbench made ({said}). Restore it "
+            f"The live store's database is not as Workbench left it ({said}). Restore it "
             "from a backup. Or make it again, empty, and run `workbench recover`."
         )
     if code.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):

@@ -1,5 +1,7 @@
 """Settings that belong to one live store and not in git, each kept as JSON under its name."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import msgspec
@@ -41,6 +43,14 @@ def store_id(folder: Folder) -> str:
 
 def answers_given(db: sa.Connection) -> int:
     return sum(db.scalar(sa.select(sa.func.count()).select_from(table)) or 0 for table in (labels, rulings))
+
+
+@contextmanager
+def keeping_unfrozen_count(db: sa.Connection) -> Iterator[None]:
+    """Around answers that come or go without anyone giving them."""
+    unfrozen = unfrozen_count(db)
+    yield
+    write_setting(db, FROZEN_ANSWERS, max(answers_given(db) - unfrozen, 0))
 
 
 def unfrozen_count(db: sa.Connection) -> int:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from labeling import dvc, frozen, store
 from labeling.answers import rows_with
 from labeling.current import current_answers, fetch_table, used_wordings
-from labeling.errors import InputError
+from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
 from labeling.queue.weights import reweigh
 from labeling.results import Progress, Result, silent
@@ -88,8 +88,11 @@ def freeze(folder: Folder, message: str = "", progress: Progress = silent) -> Fr
             write_setting(db, FROZEN_ANSWERS, given)
         progress("Freezing", 2, 3)
         dvc.write_pipeline(folder, version_names(folder))
-        dvc.track(folder)
-        problems = dvc.back_up(folder)
+        try:
+            dvc.track(folder)
+            problems = dvc.back_up(folder)
+        except Incomplete as error:
+            problems = [f"{manifest.version} is not in DVC yet. Freeze again once this is mended. {error}"]
         progress("Freezing", 3, 3)
     created = last is None or manifest is not last.manifest
     return Frozen(
@@ -120,11 +123,7 @@ def _labeled(folder: Folder, db: sa.Connection, rubric: Rubric) -> tuple[pa.Tabl
         answers[f"replaced_{table.name}"] = earlier.join(targeted, answer_key(table), join_type="left semi")
 
     stored = schema.conversations
-    query = sa.select(stored).where(stored.c.id.in_(ANSWERED), sa.not_(stored.c.simulated))
-    conversations = fetch_table(db, query, CONVERSATIONS)
+    conversations = fetch_table(db, sa.select(stored).where(stored.c.id.in_(ANSWERED)), CONVERSATIONS)
     counting = pa.concat_tables(answers.values())["conversation_id"]
     conversations = conversations.filter(pc.is_in(conversations["id"], counting)).sort_by("id")
-    return conversations, {
-        name: table.filter(pc.is_in(table["conversation_id"], conversations["id"])).sort_by(ANSWER_ORDER)
-        for name, table in answers.items()
-    }
+    return conversations, {name: table.sort_by(ANSWER_ORDER) for name, table in answers.items()}

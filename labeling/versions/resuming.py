@@ -15,8 +15,8 @@ from labeling.queue.catching_up import start_over
 from labeling.results import Result
 from labeling.store import schema
 from labeling.store.answers import ANSWERED, Answer, add_answers, answer_key
-from labeling.store.conversations import conversation_row
-from labeling.store.settings import FROZEN_ANSWERS, answers_given, unfrozen_count, write_setting
+from labeling.store.conversations import conversation_row, insert_rows
+from labeling.store.settings import answers_given, keeping_unfrozen_count
 from labeling.versions.reading import Version, newest_version, read_manifest, read_version, version_names
 
 
@@ -55,13 +55,11 @@ def _fill(folder: Folder) -> None:
     if (held and not path.exists()) or read_manifest(path).hash in held:
         return
     version = read_version(folder, names[-1])
-    with store.writing(folder) as db:
+    with store.writing(folder) as db, keeping_unfrozen_count(db):
         if mark_held(db, version.manifest.hash):
-            unfrozen = unfrozen_count(db)
             _add_conversations(db, version)
             _add_newer(db, schema.labels, [version.replaced_labels, version.labels], version)
             _add_newer(db, schema.rulings, [version.replaced_rulings, version.rulings], version)
-            write_setting(db, FROZEN_ANSWERS, answers_given(db) - unfrozen)
             start_over(db)
 
 
@@ -79,8 +77,7 @@ def _add_conversations(db: sa.Connection, version: Version) -> None:
     fixed = set(db.scalars(ANSWERED))
     rows = map(conversation_row, version.conversations())
     while part := list(islice(rows, 2000)):
-        if new := [row for row in part if row["id"] not in here]:
-            db.execute(stored.insert(), new)
+        insert_rows(db, [row for row in part if row["id"] not in here])
         for row in (row for row in part if row["id"] in here):
             if row["id"] not in fixed:
                 db.execute(stored.update().where(stored.c.id == row["id"]).values(row))

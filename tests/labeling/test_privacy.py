@@ -13,7 +13,7 @@ from labeling.redaction import Redactor
 from labeling.store import schema
 from labeling.store.conversations import conversation_row
 from labeling.versions import read_version
-from labeling.versions.freezing import freeze
+from labeling.versions.freezing import freeze, unfrozen_answers
 from tests.building import RUBRIC, add_chats, add_labels, chat, workbench, write_answers, write_jsonl
 from tests.reading import labels, refusal, stored
 
@@ -96,6 +96,15 @@ def test_a_forgotten_conversation_leaves_the_store_and_later_versions(new_worksp
     assert read_version(folder, freeze(folder).version).index["id"].to_pylist() == ["kept"]
     allow_again(folder, ["gone"])
     assert (import_conversations(folder, paths).added, len(labels(folder))) == (1, 1)
+
+
+def test_a_label_given_after_a_forgetting_is_known_to_be_in_no_version(new_workspace, untracked):
+    add_chats(folder := new_workspace(), map(chat, "abc"))
+    add_labels(folder, [("a", "solved", "pass"), ("b", "solved", "pass")])
+    freeze(folder)
+    forget(folder, ["a", "b"])
+    add_labels(folder, [("c", "solved", "pass")])
+    assert unfrozen_answers(folder) == 1
 
 
 def test_a_clone_does_not_bring_it_back_from_the_newest_version(new_workspace, untracked):

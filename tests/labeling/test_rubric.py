@@ -2,6 +2,7 @@ import pytest
 
 from labeling.errors import InputError
 from labeling.rubric import Anchor, load_rubric, parse_rubric
+from labeling.rubric.editing import with_settings
 
 
 def dimension(*settings):
@@ -100,3 +101,8 @@ def test_answers_are_read_as_people_type_them(settings, typed, value):
 def test_an_answer_is_never_guessed(settings, typed):
     with pytest.raises(ValueError, match=typed):
         dimension(*settings).parse(typed)
+
+
+def test_an_edit_keeps_the_files_own_indentation():
+    text = "dimensions:\n    tone:\n        question: Kind?  # ours\n"
+    assert with_settings(text, "tone", {"guidance": "Warm."}) == text + "        guidance: Warm.\n"

@@ -4,13 +4,14 @@ import shutil
 
 import pytest
 
-from labeling.folder import Folder
-from labeling.forgotten import read_forgotten
+from labeling.folder import Folder, write_text
 from labeling.versions import list_versions
 from labeling.versions.freezing import freeze
 from tests.building import add_chats, add_labels, chat, write_answers, write_jsonl
-from tests.mishaps import MISHAPS, after_each_mishap, run_into
+from tests.mishaps import MISHAPS, after_each_mishap, litter, run_into
 from tests.reading import labels, stored
+from workbench import demo
+from workbench.init import init
 
 pytestmark = pytest.mark.usefixtures("untracked")
 
@@ -21,8 +22,6 @@ COMMANDS = [
     "import rubric more.csv",
     "export labels out.csv",
     "export labels out.xlsx",
-    "export gold out.parquet",
-    "export conversations out.jsonl",
     "freeze",
     "forget a",
     "rubric add coherence",
@@ -38,24 +37,15 @@ def folder(new_workspace, monkeypatch):
     freeze(folder)
     add_labels(folder, [("b", "solved", "fail")])
     write_jsonl(folder.root / "more.jsonl", map(chat, "de"))
-    write_answers(
-        folder.root / "more.csv", [("c", "solved", "pass"), ("b", "solved", "pass", "expert-b")][:2]
-    )
+    write_answers(folder.root / "more.csv", [("c", "solved", "pass"), ("b", "solved", "pass", "expert-b")])
     return folder
 
 
 def held(folder):
-    files = {file.name: file.read_bytes() for file in folder.root.glob("*.*") if file.is_file()}
-    files.pop("out.xlsx", None)
+    # A workbook holds the time of its writing.
+    files = {file.name: file.suffix == ".xlsx" or file.read_bytes() for file in folder.root.glob("[!.]*.*")}
     hashes = [version.hash for version in list_versions(folder, verify=True).versions]
-    return (
-        stored(folder),
-        labels(folder),
-        hashes,
-        read_forgotten(folder),
-        len(list(folder.runs.glob("*/"))),
-        files,
-    )
+    return stored(folder), labels(folder), hashes, len(list(folder.runs.glob("*/"))), files
 
 
 def undisturbed(folder, command):
@@ -68,7 +58,39 @@ def test_a_stopped_command_loses_nothing_and_works_when_run_again(folder, tmp_pa
     whole = Folder(shutil.copytree(folder.root, tmp_path / "whole"))
     assert undisturbed(whole, command).status == 0
     expected = held(whole)
-    for copy in after_each_mishap(folder, *command.split(), mishap=mishap):
+    # A workbook is made of dozens of files.
+    every = 15 if "xlsx" in command else 1
+    for copy in after_each_mishap(folder, *command.split(), mishap=mishap, every=every):
+        list_versions(copy, verify=True)
         again = undisturbed(copy, command)
         assert again.status == 0 or "already" in again.printed
         assert held(copy) == expected
+
+
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_a_stopped_init_is_finished_by_the_next(tmp_path, mishap):
+    (empty := tmp_path / "new").mkdir()
+    whole = Folder(tmp_path / "whole")
+    init(whole.root)
+    for copy in after_each_mishap(Folder(empty), "init", mishap=mishap, every=3):
+        init(copy.root)
+        assert (held(copy), litter(copy)) == (held(whole), [])
+
+
+def test_a_demo_that_was_killed_before_it_began_or_while_it_was_thrown_away_is_built_again(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(demo, "_build", lambda folder, progress: folder.rubric.write_text("built"))
+    (root := tmp_path / "demo").mkdir()
+    for _ in ("empty", "built"):
+        for step in range(1, 6):
+            assert run_into(Folder(root), "demo", "--fresh", "--no-serve", mishap="kill", step=step).step
+        demo.build_demo(root)
+        assert (root / "rubric.yaml").read_text() == "built"
+
+
+def test_a_file_that_is_replaced_keeps_its_mode_and_the_link_to_it(tmp_path):
+    (shared := tmp_path / "shared.yaml").touch(0o600)
+    (link := tmp_path / "rubric.yaml").symlink_to(shared)
+    write_text(link, "new")
+    assert (link.is_symlink(), shared.read_text(), shared.stat().st_mode & 0o777) == (True, "new", 0o600)

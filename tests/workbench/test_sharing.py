@@ -16,41 +16,11 @@ from labeling.versions import list_versions, version_names
 from labeling.versions.freezing import freeze
 from tests.building import add_chats, add_labels, chat
 from tests.drifting import add_version, answering, rubric, use_model
+from tests.mishaps import run_into
 from tests.mock_model import MockModel
 from workbench.init import init
 
 KEYS = [f"c{number}" for number in range(40)]
-
-# Dies without any cleanup at the n-th file operation inside the workspace.
-KILLED_FREEZE = """
-import os, sys
-import alembic.command, filelock, pandas, pyarrow.acero, sqlalchemy.dialects.sqlite
-from labeling import dvc
-from labeling.folder import Folder
-from labeling.versions.freezing import freeze
-
-folder = Folder.find(sys.argv[1])
-dvc.track = lambda folder: None
-for last in range(1, 200):
-    seen = 0
-
-    def die(event, arguments):
-        global seen
-        changes = event.startswith("os.") and event not in ("os.listdir", "os.scandir")
-        if changes or (event == "open" and "r" != str(arguments[1]).strip("b")):
-            seen += str(folder.root) in str(arguments[0])
-            if seen == last:
-                os._exit(9)
-
-    if not (child := os.fork()):
-        sys.addaudithook(die)
-        freeze(folder)
-        os._exit(0)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    print(status, flush=True)
-    if sys.stdin.readline() != "again\\n":
-        break
-"""
 
 
 def git(folder, *arguments):
@@ -123,20 +93,11 @@ def test_storage_that_cannot_work_or_would_leak_a_password_is_refused(tmp_path, 
     assert not (tmp_path / "new").exists()
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_freeze_killed_at_any_step_leaves_a_whole_version_or_none(new_workspace):
+def test_a_freeze_mends_what_a_killed_dvc_left_and_new_storage_gets_the_version(new_workspace, tmp_path):
     folder = new_workspace()
     add_chats(folder, [chat("a")])
     add_labels(folder, [("a", "solved", "pass")])
-    command, outcomes = [sys.executable, "-c", KILLED_FREEZE, folder.root], []
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as freezer:
-        while (status := freezer.stdout.readline().strip()) == "9":
-            outcomes.append(len(list_versions(folder, verify=True).versions))
-            assert "parquet" not in git(folder, "status", "--porcelain", "--untracked-files=all")
-            print("again", file=freezer.stdin, flush=True)
-    assert (status, set(outcomes)) == ("0", {0, 1})
-
-    # What a killed DVC leaves behind.
+    run_into(folder, "freeze", mishap="kill", step=0)
     (folder.versions / "v1.dvc").write_text("outs:\n- md5: 12")
     (folder.root / ".dvc" / "tmp" / "rwlock").write_text(
         json.dumps(
@@ -145,3 +106,5 @@ def test_a_freeze_killed_at_any_step_leaves_a_whole_version_or_none(new_workspac
     )
     assert (freeze(folder).created, version_names(folder)) == (False, ["v1"])
     assert dvc.tracked_hash(folder.versions / "v1") == dvc.folder_hash(folder.versions / "v1")
+    init(folder.root, remote=str(tmp_path / "storage"))
+    assert dvc.not_backed_up(folder) == []

@@ -147,17 +147,18 @@ def forget(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Delete conversations and their labels from the live store and all later versions.
+    """Delete conversations from the live store and later versions, with labels, replays and reasons.
 
     Example: workbench forget c-104
     """
+    from calibration.forgetting import forget
     from labeling import forgetting
     from workbench.import_words import forgotten_summary
 
     if allow_again:
         show(forgetting.allow_again(folder(), ids), json, lambda _: say("They can be imported again."))
     else:
-        show(forgetting.forget(folder(), ids), json, lambda done: say("\n".join(forgotten_summary(done))))
+        show(forget(folder(), ids), json, lambda done: say("\n".join(forgotten_summary(done))))
 
 
 def reading_choices(

@@ -40,7 +40,10 @@ def changed(
 
 @rubric.command()
 def library(json: Json = False) -> None:
-    """List the ready-made dimensions, and the presets for `init --rubric`."""
+    """List the ready-made dimensions, and the presets for `init --rubric`.
+
+    Example: workbench rubric library
+    """
     from labeling.library import Library, list_library
 
     def describe(result: Library) -> None:

@@ -53,7 +53,7 @@ def otlp_span(where: str, span: Fields, common: Fields) -> Span:
 
 
 def attributes_of(owner: Any, key: str = "attributes") -> Fields:
-    return {pair["key"]: _value(pair.get("value")) for pair in as_list(first(owner, key))}
+    return {as_name(pair["key"]): _value(pair.get("value")) for pair in as_list(first(owner, key))}
 
 
 def from_protobuf(source: Source) -> list[Fields]:

@@ -9,10 +9,12 @@ from labeling import people, store
 from labeling.errors import Incomplete
 from labeling.folder import Folder
 from labeling.store import opening, schema
+from labeling.versions import list_versions
 from labeling.versions.freezing import freeze
 from labeling.versions.resuming import recover
-from tests.building import add_chats, add_labels, chat, workbench
-from tests.reading import labels
+from tests.building import add_chats, add_labels, chat, workbench, write_answers, write_jsonl
+from tests.mishaps import litter, run_into
+from tests.reading import labels, stored
 
 pytestmark = pytest.mark.usefixtures("untracked")
 
@@ -118,3 +120,22 @@ def test_the_demo_keeps_out_of_a_teams_database(postgres, tmp_path):
     (folder.live / folder.demo_note.name).touch()
     with store.reading(folder) as db:
         assert db.dialect.name == "sqlite"
+
+
+def test_on_postgres_too_a_killed_command_is_finished_by_the_next(postgres, new_workspace):
+    folder = new_workspace()
+    write_jsonl(folder.root / "chats.jsonl", map(chat, "ab"))
+    write_answers(folder.root / "labels.csv", [("a", "solved", "pass"), ("b", "solved", "pass")])
+    for command in ("import conversations chats.jsonl", "import labels labels.csv", "freeze", "forget a"):
+        step = 1
+        while (outcome := run_into(folder, *command.split(), mishap="kill", step=step)).step:
+            step += 1
+        assert (outcome.status, litter(folder)) == (0, [])
+    assert (list(stored(folder)), len(labels(folder))) == (["b"], 1)
+    assert [version.labels for version in list_versions(folder, verify=True).versions] == [2]
+
+
+def test_a_database_that_no_longer_exists_says_how_to_go_on(postgres, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_DATABASE_URL", postgres.rpartition("/")[0] + "/dropped")
+    with pytest.raises(Incomplete, match=r'"dropped" does not exist.*`workbench recover`'):
+        people.invite(Folder(tmp_path), "expert-a")
