@@ -87,7 +87,7 @@ def score_listed(
     total = sum(len(scorer.turns(name, each.turns)) for each in listed for name in scorer.dimensions)
 
     def jobs() -> Iterator[Job]:
-        for part in in_batches(listed, scorer.batch_size):
+        for part in in_batches(listed):
             if not tally.stopped and (job := _job(scorer, part, fresh, tally)).texts:
                 yield job
 

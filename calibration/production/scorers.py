@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 from calibration.judges import Judge, Verdict, load_judges
-from calibration.judges.learned import LearnedJudge
 from calibration.judges.remaps import Remap, read_remaps
 from calibration.production.judged import Judged, Verdicts, after_remap, by_conversation
 from calibration.runs import Basis, Run, list_runs
@@ -44,11 +43,6 @@ class Scorer:
     def recipe(self, dimension: str) -> list[Any]:
         """All that decides its verdicts as they count."""
         return [self.bases[dimension], self.remaps.get(dimension)]
-
-    @property
-    def batch_size(self) -> int:
-        """In conversations. A learned judge is trained anew for each batch."""
-        return 10_000 if isinstance(self.judge, LearnedJudge) else 1000
 
     def turns(self, dimension: str, count: int) -> Sequence[int]:
         """The items of a conversation with so many turns."""

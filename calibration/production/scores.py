@@ -17,7 +17,7 @@ Row = tuple[str, str, str, str, str]
 """A conversation's id and text hash, a dimension, and the columns `given` and `grounds`."""
 
 _GIVEN = msgspec.json.Decoder(list[tuple[str | None, str | None] | None])
-_FEW = 10_000
+_FEW = 5000
 
 
 def score_rows(judged: Iterable[Judged]) -> list[Row]:

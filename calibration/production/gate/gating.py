@@ -53,7 +53,7 @@ def gate(
     found = (each for _, each in read_input(paths, Choices(**options), progress))
     intake = Intake(members, give_end_state=scorer.judge is not None)
     with asking.ready(scorer) as ready:
-        for batch in in_batches(intake.distinct(found), ready.batch_size):
+        for batch in in_batches(intake.distinct(found)):
             tally.add(ready, batch, progress)
     first = next(iter(gated.values()))
     tally.failures += [
