@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import time
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlsplit
@@ -54,11 +55,8 @@ class Revoked(Result):
 
 def invite(folder: Folder, name: str, lead: bool = False) -> Invitation:
     """A new link with exactly the role asked for. The person's earlier links go on working."""
-    name = " ".join(name.split())
-    if not name or len(name) > LONGEST_NAME or not name.isprintable():
-        raise InputError(f"A name needs from 1 to {LONGEST_NAME} characters that can be printed.")
     with store.writing(folder) as db:
-        person = Person(_as_known(db, name), lead)
+        person = Person(as_known(db, name), lead)
         token, address = _issue(db, "link", person), read_setting(db, "address", DEFAULT_ADDRESS)
     return Invitation(f"{address}/join/{token}", person.name, lead, urlsplit(address).hostname in LOOPBACK)
 
@@ -66,7 +64,7 @@ def invite(folder: Folder, name: str, lead: bool = False) -> Invitation:
 def revoke(folder: Folder, name: str) -> Revoked:
     """End a person's links, sign them out everywhere and free what they held. Their labels stay."""
     with store.writing(folder) as db:
-        name = _as_known(db, " ".join(name.split()))
+        name = as_known(db, name)
         if not db.execute(tokens.delete().where(tokens.c.name == name)).rowcount:
             raise InputError(unknown("invited person", name, (person.name for person in team(db))))
         db.execute(tasks.update().where(tasks.c.labeler == name, tasks.c.until > 0).values(until=0))
@@ -77,6 +75,15 @@ def team(db: sa.Connection) -> list[Person]:
     """Everyone with a link that works, by name."""
     rows = db.execute(sa.select(tokens.c.name, tokens.c.lead).distinct().order_by(tokens.c.lead))
     return [Person(name, lead) for name, lead in sorted({row.name: row.lead for row in rows}.items())]
+
+
+def as_known(db: sa.Connection, name: str) -> str:
+    """Another way to type a name must not turn one expert into two, who would then agree with each other."""
+    name = " ".join(name.split())
+    if not name or len(name) > LONGEST_NAME or not name.isprintable():
+        raise InputError(f"A name needs from 1 to {LONGEST_NAME} characters that can be printed.")
+    known = db.scalars(sa.union(sa.select(tokens.c.name), sa.select(labels.c.labeler))).all()
+    return name if name in known else next((each for each in known if _folded(each) == _folded(name)), name)
 
 
 def sign_in(folder: Folder, link: str) -> str | None:
@@ -117,10 +124,8 @@ def _issue(db: sa.Connection, kind: Kind, person: Person) -> str:
     return token
 
 
-def _as_known(db: sa.Connection, name: str) -> str:
-    """Another letter case must not turn one expert into two, who would then agree with each other."""
-    known = db.scalars(sa.union(sa.select(tokens.c.name), sa.select(labels.c.labeler)))
-    return next((other for other in known if other.casefold() == name.casefold()), name)
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKD", name).casefold()
 
 
 def _hash(token: str) -> str:

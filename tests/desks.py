@@ -1,6 +1,6 @@
 """Drive the desk in a browser as an expert would."""
 
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from tests.experts import labels_in
 
@@ -25,3 +25,19 @@ def saved(page, folder):
     return {
         (row["conversation_id"], row["turn"], row["dimension"]): row["value"] for row in labels_in(folder)
     }
+
+
+def choose(page, label, option):
+    """A rerun that ends while the list is open closes it, so it may have to be opened again."""
+    for attempt in reversed(range(10)):
+        try:
+            page.get_by_role("combobox", name=label).click()
+            return page.get_by_role("option", name=option, exact=True).click(timeout=4000)
+        except Error:
+            if not attempt:
+                raise
+
+
+def enter(page, label, text):
+    page.get_by_role("textbox", name=label).fill(text)
+    page.get_by_role("textbox", name=label).blur()

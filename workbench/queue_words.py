@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from workbench.words import count
 
 if TYPE_CHECKING:
-    from labeling.queue.pilot import PilotItem, PilotReport
-    from labeling.queue.plan import Assignment, Plan
+    from labeling.queue.pilot import PilotReport
+    from labeling.queue.plan import Plan
     from labeling.queue.progress import TeamProgress
 
 
@@ -32,9 +32,13 @@ def duration(minutes: float | None) -> str:
 def plan_sentence(plan: "Plan") -> str:
     order = f"in equal numbers for each {plan.stratify}" if plan.stratify else "at random"
     sentence = f"Conversations are drawn {order}{f', up to {plan.goal:,}' if plan.goal else ''}. "
-    sentence += (
-        f"{plan.overlap:.0%} of them, and at least the first {plan.first:,}, get {plan.experts} experts."
-    )
+    share = f"{plan.overlap * 100:.3g}% of them"
+    if plan.overlap and plan.first:
+        sentence += f"{share}, and at least the first {plan.first:,}, get {plan.experts} experts."
+    elif plan.overlap or plan.first:
+        sentence += f"{share if plan.overlap else f'The first {plan.first:,}'} get {plan.experts} experts."
+    else:
+        sentence += "Each gets one expert, so how far experts agree will not be known."
     if plan.most_turns:
         sentence += f" Long ones are asked about a random sample of {count(plan.most_turns, 'turn')}."
     if plan.pilot:
@@ -42,11 +46,13 @@ def plan_sentence(plan: "Plan") -> str:
     return sentence
 
 
-def asked(assignment: "Assignment | None") -> str:
-    if assignment is None:
-        return "everything"
-    where = f" where {assignment.key} is {' or '.join(assignment.values)}" if assignment.values else ""
-    return (", ".join(assignment.dimensions) or "every dimension") + where
+def assignment_sentences(plan: "Plan") -> list[str]:
+    lines = [
+        f"{name} is asked {', '.join(each.dimensions) or 'every dimension'}"
+        + (f" where {each.key} is {' or '.join(each.values)}." if each.values else ".")
+        for name, each in sorted(plan.assignments.items())
+    ]
+    return [*lines, f"Everyone {'else ' if lines else ''}is asked everything."]
 
 
 def pilot_sentence(report: "PilotReport") -> str:
@@ -55,7 +61,3 @@ def pilot_sentence(report: "PilotReport") -> str:
     if not report.compared:
         return "No two experts have answered the same item of the pilot yet."
     return f"Experts split on {report.split:,} of the {count(report.compared, 'item')} that several answered."
-
-
-def pilot_item(item: "PilotItem") -> str:
-    return f"{item.conversation_id}{f', turn {item.turn}' if item.turn else ''}: {item.dimension}"

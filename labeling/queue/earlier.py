@@ -1,5 +1,6 @@
 """An expert's own earlier work, to find and to revise."""
 
+import json
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -35,11 +36,9 @@ def find_earlier(db: sa.Connection, questions: Questions, name: str, words: str 
     if words := words.replace("\x00", "").strip():
         in_text = sa.select(conversations.c.id).where(
             conversations.c.id.in_(sa.select(work.c.conversation_id)),
-            conversations.c.messages.icontains(words, autoescape=True),
+            _holds(conversations.c.messages, json.dumps(words, ensure_ascii=False)[1:-1]),
         )
-        places = (
-            each.icontains(words, autoescape=True) for each in work.c["conversation_id", "note", "value"]
-        )
+        places = (_holds(each, words) for each in work.c["conversation_id", "note", "value"])
         query = query.where(sa.or_(*places, work.c.conversation_id.in_(in_text)))
     times = {row[0]: row[1] for row in db.execute(query.order_by(last.desc()).limit(SHOWN))}
 
@@ -62,6 +61,12 @@ def find_earlier(db: sa.Connection, questions: Questions, name: str, words: str 
             )
         )
     return sorted(found, key=lambda each: -each.at)
+
+
+def _holds(column: sa.ColumnElement[str], words: str) -> sa.ColumnElement[bool]:
+    """SQLite ignores the case of A to Z only, so the usual cases of other letters are spelled out."""
+    cases = {words} if words.isascii() else {words, words.lower(), words.capitalize(), words.upper()}
+    return sa.or_(*(column.icontains(each, autoescape=True) for each in cases))
 
 
 def reopen(db: sa.Connection, questions: Questions, name: str, conversation_id: str) -> Task | None:

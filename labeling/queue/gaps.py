@@ -60,14 +60,14 @@ def _find(db: sa.Connection, questions: Questions, plan: Plan, ids: dict[str, Se
     # For each person who answered: whether that counts. A targeted label is no part of the random sample.
     answered: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
     wordings = read_wordings(db)
-    for conversation_id, dimension, name, wording, chosen in db.execute(_ANSWERED, ids):
+    for conversation_id, dimension, name, wording, chosen in db.execute(_ANSWERED, ids).all():
         if questions.meaning(dimension, wordings[wording]) != "set aside":
             people = answered[conversation_id, dimension]
             counts = chosen != "targeted" and (conversation_id, dimension, name) not in unfinished
             people[name] = people.get(name, False) or counts
 
     found = []
-    for conversation_id, number, overlapped, _, turns, metadata in db.execute(_DRAWN, ids):
+    for conversation_id, number, overlapped, _, turns, metadata in db.execute(_DRAWN, ids).all():
         wanted = EVERYONE if conversation_id in plan.pilot else plan.experts if overlapped else 1
         for name, dimension in questions.rubric.dimensions.items():
             people = answered[conversation_id, name]

@@ -81,6 +81,7 @@ def start_pilot(folder: Folder, size: int = SIZE, good_or_bad: bool = False) -> 
 
 
 def end_pilot(folder: Folder) -> Plan:
+    """Let experts go on to the other conversations. The pilot's labels count like any others."""
     return change_plan(folder, pilot=(), pilot_dimensions=())
 
 

@@ -29,7 +29,7 @@ def fill(db: sa.Connection, plan: Plan, after: int = 0) -> None:
         .where(stored.seq > after, sa.not_(stored.simulated))
     )
     strata = defaultdict(list)
-    for conversation_id, metadata, number in db.execute(query):
+    for conversation_id, metadata, number in db.execute(query).all():
         chance = int.from_bytes(blake2b(conversation_id.encode(), digest_size=6, key=seed).digest()) / 2**48
         stratum = values_under([plan.stratify], metadata) if plan.stratify else ()
         strata[stratum].append((number is None, chance, conversation_id, plan.tags(metadata)))

@@ -13,7 +13,7 @@ from labeling import store
 from labeling.conversations import GIVEN
 from labeling.errors import InputError, unknown
 from labeling.folder import Folder
-from labeling.people import team
+from labeling.people import as_known, team
 from labeling.queue.catching_up import catch_up
 from labeling.queue.plan import MISSING, Assignment, Plan, spell
 from labeling.queue.questions import read_questions
@@ -52,7 +52,9 @@ def assign(
         assignment = Assignment(
             tuple(read_questions(folder).rubric[each].name for each in dimensions), key, tuple(values)
         )
-        if name not in (names := [person.name for person in team(db)]):
+        name, names = as_known(db, name), [person.name for person in team(db)]
+        # A revoked person's assignment can still be taken away.
+        if name not in (*names, *plan.assignments):
             raise InputError(unknown("invited person", name, names))
         if bool(key) != bool(assignment.values):
             raise InputError("A slice needs a metadata key and at least one of its values.")

@@ -1,12 +1,13 @@
 """The commands under `workbench queue`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from labeling.errors import InputError
 from workbench import queue_words as words
 from workbench.cli import terminal
+from workbench.cli.team import Name
 from workbench.cli.terminal import Json, folder, say, show, table
 
 if TYPE_CHECKING:
@@ -17,29 +18,27 @@ queue = typer.Typer(no_args_is_help=True, help="See the labeling's progress, and
 commands.add_typer(queue, name="queue", rich_help_panel=terminal.LABEL)
 
 
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
 @queue.command()
 def status(json: Json = False) -> None:
-    """Show progress, the time left and each person's pace."""
+    """Show progress, the time left, the plan and each person's pace.
+
+    Example: workbench queue status
+    """
     from labeling.queue.progress import TeamProgress, team_progress
 
     def describe(result: TeamProgress) -> None:
-        say(f"{words.progress_sentence(result)}\n{words.plan_sentence(result.plan)}\n")
-        asked = result.plan.assignments
-        table(
-            ["Name", "Role", "Labeled", "Skipped", "Holding", "Each takes", "Asked"],
-            (
-                (
-                    p.name,
-                    p.role,
-                    p.labeled,
-                    p.skipped,
-                    p.holding,
-                    words.duration(p.minutes),
-                    words.asked(asked.get(p.name)),
-                )
-                for p in result.people
-            ),
-        )
+        say(words.progress_sentence(result))
+        _describe(result.plan)
+        rows = [
+            (p.name, p.role, p.labeled, p.skipped, p.holding, words.duration(p.minutes))
+            for p in result.people
+        ]
+        if rows:
+            table(["Name", "Role", "Labeled", "Skipped", "Has open", "Each takes"], rows)
 
     show(team_progress(folder()), json, describe)
 
@@ -47,17 +46,14 @@ def status(json: Json = False) -> None:
 @queue.command("set")
 def set_plan(
     overlap: Annotated[
-        float | None, typer.Option(help="The share, 0 to 1, that gets several experts.")
+        float | None, _option("SHARE", "The share, 0 to 1, that gets several experts.")
     ] = None,
-    first: Annotated[int | None, typer.Option(help="At least so many conversations get them.")] = None,
-    experts: Annotated[int | None, typer.Option(help="How many experts those get.")] = None,
-    turns: Annotated[int | None, typer.Option(help="Ask about a sample of so many turns; 0 for all.")] = None,
-    goal: Annotated[int | None, typer.Option(help="Stop after so many conversations; 0 for all.")] = None,
-    hold: Annotated[float | None, typer.Option(metavar="MINUTES", help="How long idle work is held.")] = None,
-    stratify: Annotated[
-        str | None,
-        typer.Option(metavar="KEY", help='Draw equally from each value of this metadata; "" to stop.'),
-    ] = None,
+    first: Annotated[int | None, _option("N", "At least so many conversations get them.")] = None,
+    experts: Annotated[int | None, _option("N", "How many experts those get.")] = None,
+    turns: Annotated[int | None, _option("N", "Ask about a sample of so many turns; 0 for all.")] = None,
+    goal: Annotated[int | None, _option("N", "Stop after so many conversations; 0 for all.")] = None,
+    hold: Annotated[float | None, _option("MINUTES", "How long idle work is held.")] = None,
+    stratify: Annotated[str | None, _option("KEY", 'Draw equally from each value of it; "" to stop.')] = None,
     json: Json = False,
 ) -> None:
     """Change the plan. What you leave out stays as it is.
@@ -73,11 +69,9 @@ def set_plan(
 
 @queue.command()
 def assign(
-    name: str,
-    dimension: Annotated[list[str] | None, typer.Option(help="Ask them only this. Repeat for more.")] = None,
-    where: Annotated[
-        str, typer.Option(metavar="KEY=A,B", help="Only conversations with this metadata.")
-    ] = "",
+    name: Name,
+    dimension: Annotated[list[str] | None, _option("NAME", "Ask them only this. Repeat for more.")] = None,
+    where: Annotated[str, _option("KEY=A,B", "Only conversations with this metadata.")] = "",
     json: Json = False,
 ) -> None:
     """Narrow what one person is asked. With no option, they are asked everything again.
@@ -87,18 +81,21 @@ def assign(
     from labeling.queue.steering import assign
 
     key, _, values = where.partition("=")
-    plan = assign(
-        folder(), name, dimension or (), key.strip(), filter(None, map(str.strip, values.split(",")))
-    )
-    show(plan, json, lambda plan: say(f"{name} is asked {words.asked(plan.assignments.get(name))}."))
+    named = filter(None, map(str.strip, values.split(",")))
+    show(assign(folder(), name, dimension or (), key.strip(), named), json, _describe)
 
 
 @queue.command()
 def target(
-    count: Annotated[int, typer.Argument(help="How many conversations. 0 clears the targets.")] = 50,
+    count: Annotated[
+        int, typer.Argument(metavar="N", help="How many conversations. 0 clears the targets.")
+    ] = 50,
     json: Json = False,
 ) -> None:
-    """Put first the conversations on which judges are unsure or disagree."""
+    """Put first the conversations on which judges are unsure or disagree.
+
+    Example: workbench queue target 20
+    """
     from calibration.targeting import Targeted, target
 
     def describe(result: Targeted) -> None:
@@ -116,7 +113,7 @@ def pilot(
     start: Annotated[
         bool | None, typer.Option("--start/--end", help="Neither: show where experts split.")
     ] = None,
-    size: Annotated[int, typer.Option(help="How many conversations.")] = 20,
+    size: Annotated[int, _option("N", "How many conversations.")] = 20,
     good_or_bad: Annotated[bool, typer.Option("--good-or-bad", help="Ask only that, with a note.")] = False,
     json: Json = False,
 ) -> None:
@@ -129,7 +126,7 @@ def pilot(
     def describe(report: PilotReport) -> None:
         say(words.pilot_sentence(report))
         for item in report.items[: report.split]:
-            say(f"\n{words.pilot_item(item)}")
+            say(f"\n{item.conversation_id}{f', turn {item.turn}' if item.turn else ''}: {item.dimension}")
             for name, value in item.values.items():
                 say(f"  {name}: {value}  {item.notes.get(name, '')}".rstrip())
 
@@ -141,4 +138,4 @@ def pilot(
 
 
 def _describe(plan: "Plan") -> None:
-    say(words.plan_sentence(plan))
+    say("\n".join([words.plan_sentence(plan), *words.assignment_sentences(plan)]))

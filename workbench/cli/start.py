@@ -31,6 +31,8 @@ def demo(
     """Build a sample workspace and open it. Needs no key or network.
 
     It goes into the folder workbench-demo, or the empty one that -C names.
+
+    Example: workbench demo --no-serve
     """
     from workbench.demo import build_demo
 
@@ -52,7 +54,9 @@ def demo(
 
 @commands.command(rich_help_panel=terminal.LABEL)
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", show_default=False)] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="Where to make it. Default: here.", show_default=False)
+    ] = Path(),
     rubric: Annotated[
         str | None, typer.Option(metavar="FILE_OR_PRESET", help="A rubric file, or support, research or rag.")
     ] = None,
@@ -70,6 +74,7 @@ def init(
 
     def describe(result: Initialized) -> None:
         say(f"Workspace ready in {result.folder}, asking about: {', '.join(result.dimensions)}.")
-        say("Next, from that folder: `workbench import conversations FILE`, then `workbench serve`.")
+        say("Next, from that folder: `workbench serve`, and upload conversations in the browser.")
+        say("Or bring them in first, with `workbench import conversations FILE`.")
 
     show(init(terminal.directory.get() / folder, rubric, remote=remote), json, describe)

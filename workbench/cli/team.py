@@ -12,17 +12,20 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 opens the app to your network.")]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
-PublicUrl = Annotated[
-    str | None, typer.Option(metavar="URL", help="The address that people open, if a proxy stands in front.")
-]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The name on their labels.")]
 
 
 @commands.command(rich_help_panel=terminal.LABEL)
 def serve(
-    host: Host = "127.0.0.1", port: Port = 8501, public_url: PublicUrl = None, json: Json = False
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 opens the app to your network.")
+    ] = "127.0.0.1",
+    port: Port = 8501,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The address that people open, behind a proxy.")
+    ] = None,
+    json: Json = False,
 ) -> None:
     """Serve the app, and print a lead's sign-in link.
 
@@ -61,7 +64,10 @@ def invite(
 
 @commands.command(rich_help_panel=terminal.LABEL)
 def revoke(name: Name, json: Json = False) -> None:
-    """End all of a person's links, and sign them out everywhere. Their labels stay."""
+    """End all of a person's links, and sign them out everywhere. Their labels stay.
+
+    Example: workbench revoke expert-a
+    """
     from labeling import people
 
     show(people.revoke(folder(), name), json, lambda gone: say(f"{gone.name} can no longer sign in."))

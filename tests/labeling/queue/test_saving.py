@@ -10,7 +10,7 @@ from labeling.queue.questions import read_questions
 from labeling.queue.targets import ask_again, asked_again
 from labeling.queue.tasks import answers_in
 from labeling.store import schema
-from tests.building import RUBRIC, add_labels
+from tests.building import RUBRIC, add_labels, chat
 from tests.experts import Expert, labels_in, rows_in
 
 
@@ -121,3 +121,11 @@ def test_experts_find_and_revise_only_their_own_labels_even_imported_ones(stocke
     assert [(row["value"], row["chosen"]) for row in labels_in(folder) if row["labeler"] == "expert-a"] == [
         ("pass", "imported")
     ]
+
+
+def test_earlier_work_is_found_by_quoted_words_and_in_any_alphabets_case(stocked):
+    folder = stocked([chat("c0", reply='Écran "noir". Привет')])
+    Expert(folder, "expert-a").work()
+    with store.reading(folder) as db:
+        for words in ("écran", "привет", '"noir"'):
+            assert len(find_earlier(db, read_questions(folder), "expert-a", words)) == 1, words

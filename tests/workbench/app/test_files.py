@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from labeling.imports import import_labels
+from tests.desks import choose, enter
 from tests.reading import labels, saved, stored
 
 SHEET = """\
@@ -44,7 +45,19 @@ def test_one_spreadsheet_becomes_conversations_a_dimension_and_labels_and_comes_
         ("2", None, "politeness", "expert-a", "1"),
     }
 
+    page.get_by_role("radiogroup").get_by_text("Scores").click()
+    expect(page.get_by_text("a judge that runs elsewhere")).to_be_visible()
+    scores = saved(tmp_path / "scores.csv", "ticket_id,Their grade\n1,3\n2,1\n")
+    page.locator("input[type=file]").set_input_files(scores)
+    expect(page.get_by_text("Type a name for the judge")).to_be_visible()
+    enter(page, "Name of the judge", "theirs")
+    choose(page, "Which column holds politeness?", "Their grade")
+    page.get_by_role("button", name="Import these scores").click()
+    expect(page.get_by_text("Added 2 scores")).to_be_visible()
+
     page.get_by_role("button", name="Prepare the file").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download labels.xlsx (2 labels)").click()
     assert import_labels(folder, [download.value.path()]).unchanged == 2
+    page.get_by_role("tab", name="Judges").click()
+    expect(page.get_by_role("row", name="theirs")).to_contain_text("politeness")

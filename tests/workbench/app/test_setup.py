@@ -1,4 +1,4 @@
-from playwright.sync_api import Error, expect
+from playwright.sync_api import expect
 
 from labeling import store
 from labeling.queue.plan import Assignment, read_plan
@@ -6,7 +6,7 @@ from labeling.rubric import load_rubric
 from labeling.state import write_section
 from labeling.versions import version_names
 from tests.building import add_chats, chat
-from tests.desks import ONE_QUESTION, press, saved, showing
+from tests.desks import ONE_QUESTION, choose, enter, press, saved, showing
 from tests.experts import Expert, labels_in
 
 COMMENTED = """\
@@ -17,22 +17,6 @@ dimensions:
     anchors:
       - {value: pass, text: "Done!", why: It is done.}  # From the pilot.
 """
-
-
-def choose(page, label, option):
-    """A rerun that ends while the list is open closes it, so it may have to be opened again."""
-    for attempt in reversed(range(10)):
-        try:
-            page.get_by_role("combobox", name=label).click()
-            return page.get_by_role("option", name=option, exact=True).click(timeout=4000)
-        except Error:
-            if not attempt:
-                raise
-
-
-def enter(page, label, text):
-    page.get_by_role("textbox", name=label).fill(text)
-    page.get_by_role("textbox", name=label).blur()
 
 
 def test_a_lead_invites_and_revokes_and_names_stay_text(served, visit):
@@ -70,11 +54,14 @@ def test_the_rubric_is_edited_beside_a_live_preview_and_keeps_its_comments(serve
     expect(page.locator("#question")).to_have_text("Was it solved?")
     assert folder.rubric.read_text() == COMMENTED
 
-    choose(page, "Dimension", "Add a dimension…")
+    page.get_by_role("button", name="Add another").click()
     enter(page, "Short name", "polite")
     enter(page, "Question", "Is it polite?")
     page.get_by_role("button", name="Add", exact=True).click()
     expect(page.locator("#question")).to_have_text("Is it polite?")
+    page.get_by_role("tab", name="Team").click()
+    expect(page.get_by_text("Your changes under Rubric are not saved yet.")).to_be_visible()
+    page.get_by_role("tab", name="Rubric").click()
     page.get_by_role("button", name="Save the rubric").click()
     page.get_by_role("button", name="Yes, keep them").click()
     expect(page.get_by_text("still hold?")).to_have_count(0)
@@ -82,6 +69,12 @@ def test_the_rubric_is_edited_beside_a_live_preview_and_keeps_its_comments(serve
     assert list(load_rubric(folder.rubric).dimensions) == ["solved", "polite"]
     for comment in ("# Agreed with the support team.", "# The one that matters most.", "# From the pilot."):
         assert comment in folder.rubric.read_text()
+
+    choose(page, "Dimension", "polite")
+    page.wait_for_url("**/setup?section=Rubric&dimension=polite")
+    colleague = visit(page.url)
+    colleague.goto(server.link("lead-b", lead=True))
+    expect(colleague.locator("#question")).to_have_text("Is it polite?")
 
 
 def test_a_broken_rubric_is_mended_as_text_and_a_colleagues_edit_is_never_overwritten(served, visit):

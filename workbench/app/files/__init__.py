@@ -1,6 +1,10 @@
-"""The sections of Set-up through which files come in and go out."""
+"""The parts of Set-up through which files come in and go out."""
 
-from workbench.app.files.downloading import downloads
-from workbench.app.files.uploading import uploads
+from tempfile import TemporaryDirectory
 
-__all__ = ["downloads", "uploads"]
+from labeling.folder import Folder
+
+
+def scratch(folder: Folder) -> TemporaryDirectory[str]:
+    """Named as an unfinished file is, so that a later command removes what a killed server leaves."""
+    return TemporaryDirectory(prefix=".unfinished-", dir=folder.live)

@@ -32,21 +32,20 @@ def chosen_options(kind: str, questions: Sequence[Question], key: str) -> dict[s
     if kind == "Labels":
         label = "Labeler, if the file names none"
         options["labeler"] = (
-            menus.text_input(label, placeholder="The file's name", key=f"{key} labeler") or None
+            menus.text_input(label, placeholder="The file's name", key=f"{key} labeler", width=300) or None
         )
     if kind == "Scores":
         options["judge"] = menus.text_input(
-            "Name of the judge that gave these scores", key=f"{key} judge"
+            "Name of the judge that gave these scores", key=f"{key} judge", width=300
         ).strip()
     help = "Email addresses, phone, card and account numbers, and names that stand in a name field."
     options["redact"] = st.checkbox("Replace personal data before storing", help=help, key=f"{key} redact")
 
     with st.expander("More options"):
-        ids = st.text_input("Id fields, with commas between them", key=f"{key} ids")
+        ids = st.text_input("Columns that name a conversation, with commas between them", key=f"{key} ids")
         roles = st.text_area("Speakers, one to a line", placeholder="Customer=user", key=f"{key} roles")
-        fields = st.text_area(
-            "Columns or paths, one to a line", placeholder="content=body", key=f"{key} fields"
-        )
+        example = "content=body" if kind == "Conversations" else "empathy=Empathy score"
+        fields = st.text_area("Columns or paths, one to a line", placeholder=example, key=f"{key} fields")
         options["sheet"] = st.text_input("Sheet", key=f"{key} sheet") or None
         if kind == "Conversations":
             label = "If a known conversation has other text"
@@ -71,14 +70,16 @@ def chosen_options(kind: str, questions: Sequence[Question], key: str) -> dict[s
 def _menu(question: Question, key: str) -> str | None:
     label = {
         "role": f"Who is “{question.name}”?",
-        "field": f"Which field holds {_PARTS.get(question.name, question.name)}?",
+        "field": f"Which column holds {_PARTS.get(question.name, question.name)}?",
         "sheet": "Which sheet?",
     }[question.option]
     names = _ROLES if question.option == "role" else {name: name for name in question.candidates}
     # A wrong speaker shows in the preview. A wrong column of labels would not, so none is offered for it.
     is_shown = question.proposed in names and (question.option != "field" or question.name in _PARTS)
     index = list(names).index(question.proposed) if is_shown else None
-    return st.selectbox(plain(label), names, index, format_func=names.__getitem__, key=key, width=260)
+    return st.selectbox(
+        plain(label), names, index, format_func=names.__getitem__, key=key, placeholder="None", width=260
+    )
 
 
 def _id_menu(questions: Sequence[Question], key: str) -> list[str]:
@@ -87,5 +88,5 @@ def _id_menu(questions: Sequence[Question], key: str) -> list[str]:
     candidates = list(dict.fromkeys(name for each in questions for name in each.candidates))
     proposed = list(dict.fromkeys(each.proposed for each in questions if each.proposed in candidates))
     return st.multiselect(
-        "Which fields name a conversation?", candidates, proposed, key=f"{key} id", width=400
+        "Which columns name a conversation?", candidates, proposed, key=f"{key} id", width=400
     )

@@ -7,29 +7,25 @@ import streamlit as st
 from calibration.rubric_changes import settle, undecided
 from labeling.folder import Folder
 from labeling.people import Person
+from workbench.app import view
+from workbench.app.setup import rubric
 from workbench.app.text import explained, plain
 
-SECTIONS = {
-    "Progress": "progress",
-    "Data": "data",
-    "Rubric": "rubric",
-    "Team": "team",
-    "Pilot": "pilot",
-    "Queue": "queue",
-    "Judges": "judges",
-}
-"""Each tab's file under `workbench/app/setup/`."""
+SECTIONS = ["Progress", "Data", "Rubric", "Team", "Pilot", "Queue", "Judges"]
+"""In lower case, each is a file under `workbench/app/setup/`."""
 
 
 def show(folder: Folder, person: Person) -> None:
     st.title("Set-up")
+    at = view.find(["section"], [[name] for name in SECTIONS])
     with st.container(), explained():
+        if SECTIONS[at] != "Rubric" and rubric.unsaved():
+            st.warning("Your changes under Rubric are not saved yet.")
         _ask_about_changes(folder)
-    tabs = st.tabs(list(SECTIONS), key="section", on_change="rerun", bind="query-params")
-    for tab, name in zip(tabs, SECTIONS.values(), strict=True):
-        if tab.open:
-            with tab:
-                import_module(f"workbench.app.setup.{name}").show(folder, person)
+    st.session_state["tab"] = SECTIONS[at]
+    tabs = st.tabs(SECTIONS, key="tab", on_change=lambda: view.ask_next({"section": st.session_state["tab"]}))
+    with tabs[at], explained():
+        import_module(f"workbench.app.setup.{SECTIONS[at].lower()}").show(folder, person)
 
 
 def _ask_about_changes(folder: Folder) -> None:

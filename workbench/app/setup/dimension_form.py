@@ -1,5 +1,6 @@
 """The fields of one dimension, for leads who would rather not write YAML."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -18,7 +19,14 @@ _SCALES = {
     "nominal": "Categories",
     "numeric": "A number",
 }
-_ANCHOR = ["value", "text", "why", "conversation", "turn"]
+_ANCHOR = {
+    "value": ("Answer", 80),
+    "text": ("Example", 260),
+    "why": ("Why", 170),
+    "conversation": ("Conversation", 115),
+    "turn": ("Turn", 65),
+}
+"""Each column's title and least width, which together fit a tablet."""
 
 
 def changed_settings(
@@ -26,27 +34,48 @@ def changed_settings(
 ) -> dict[str, Any]:
     """Show the fields, filled from `start`, and return only what the lead changed in them."""
     question = st.text_area("Question", start.question, height="content", key=f"{key} question")
-    left, right = st.columns(2)
-    level = left.selectbox(
-        "Asked of", _LEVELS, list(_LEVELS).index(start.level), _LEVELS.__getitem__, key=f"{key} level"
+    row = st.container(horizontal=True)
+    level = row.selectbox(
+        "Asked of",
+        _LEVELS,
+        list(_LEVELS).index(start.level),
+        _LEVELS.__getitem__,
+        key=f"{key} level",
+        width=220,
     )
-    scale = right.selectbox(
-        "Answered with", _SCALES, list(_SCALES).index(start.scale), _SCALES.__getitem__, key=f"{key} scale"
+    scale = row.selectbox(
+        "Answered with",
+        _SCALES,
+        list(_SCALES).index(start.scale),
+        _SCALES.__getitem__,
+        key=f"{key} scale",
+        width=200,
     )
     were = list(start.values) or [spell_number(end) for end in start.range or ()]
     label = "Lowest and highest, one on each line" if scale == "numeric" else "Values, one on each line"
     typed = st.text_area(label, "\n".join(were), height="content", key=f"{key} values")
     values = [line.strip() for line in typed.splitlines() if line.strip()]
-    renamed = _renamed(start, saved or start, values, key) if scale != "numeric" else {}
+    # A dimension that was never saved has no answers but those of its examples.
+    used = saved.values if saved else list(dict.fromkeys(each.value for each in start.anchors))
+    renamed = _renamed(start, used, values, key) if scale != "numeric" else {}
     lower = st.checkbox("The first value is the best", start.better == "lower", key=f"{key} better")
     optional = st.checkbox("Judges too may answer n/a", start.optional, key=f"{key} optional")
-    guidance = st.text_area("Guidance", start.guidance, height="content", key=f"{key} guidance")
+    hint = "What each value means, and which end is the best. Experts and judges both read this."
+    guidance = st.text_area("Guidance", start.guidance, "content", key=f"{key} guidance", placeholder=hint)
 
     below.caption("Examples, which experts and judges both see. Each has a text, or a conversation's id.")
     anchors = [_filled(asdict(each)) for each in start.anchors]
-    table = pd.DataFrame(anchors, columns=_ANCHOR, dtype=object).astype("string")
+    table = pd.DataFrame(anchors, columns=list(_ANCHOR), dtype=object).astype("string")
     edited = below.data_editor(
-        table, num_rows="dynamic", hide_index=True, placeholder="", key=f"{key} anchors"
+        table,
+        num_rows="dynamic",
+        hide_index=True,
+        column_config={
+            name: st.column_config.TextColumn(title, width=width) for name, (title, width) in _ANCHOR.items()
+        },
+        row_height=60,
+        placeholder="",
+        key=f"{key} anchors",
     )
     rows = [row for row in map(_filled, edited.fillna("").to_dict("records")) if row]
     # An example follows its value's new name.
@@ -71,10 +100,10 @@ def changed_settings(
     return {name: after or None for name, (before, after) in fields.items() if after != before}
 
 
-def _renamed(start: Dimension, saved: Dimension, values: list[str], key: str) -> dict[str, str]:
+def _renamed(start: Dimension, used: Sequence[str], values: list[str], key: str) -> dict[str, str]:
     """Ask what becomes of the answers that have a value which is gone."""
     chosen = {}
-    for old in (value for value in saved.values if value not in values):
+    for old in (value for value in used if value not in values):
         at = values.index(start.renamed[old]) if start.renamed.get(old) in values else None
         label = f"Earlier answers “{plain(old)}” become"
         if new := st.selectbox(

@@ -13,12 +13,17 @@ from calibration.judges.editing import (
 )
 from calibration.judges.model import ModelJudge
 from calibration.models.providers import PROVIDERS, default_key
+from calibration.runs import list_runs
+from calibration.runs.recorded import imported_judges
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.people import Person
 from labeling.rubric import load_rubric
+from workbench.app import view
 from workbench.app.setup import judges_calibrating, judges_trying
 from workbench.app.text import explained, plain
+from workbench.app.widgets import blocks
+from workbench.tables import Table
 
 _KINDS = {
     "model": "Model",
@@ -29,41 +34,28 @@ _KINDS = {
 }
 
 
-@st.fragment
 def show(folder: Folder, person: Person) -> None:
-    with explained():
-        _judges(folder)
-
-
-def _judges(folder: Folder) -> None:
     judges = list_judges(folder).judges
     message = st.empty()
     if saved := st.session_state.pop("judge_saved", None):
         message.success(f"Saved {plain(saved)}. Try it on a conversation, then calibrate it.")
-    if judges:
-        rows = [
-            {
-                "Judge": each.name,
-                "Kind": _KINDS[each.kind],
-                "Uses": each.uses,
-                "Answers": ", ".join(each.dimensions),
-            }
-            for each in judges
-        ]
-        st.dataframe(rows, hide_index=True)
+    rows = [[each.name, _KINDS[each.kind], each.uses, ", ".join(each.dimensions)] for each in judges]
+    rows += [
+        [name, "Runs elsewhere", "Uploaded scores", ", ".join(sorted(dimensions))]
+        for name, dimensions in imported_judges(list_runs(folder)).items()
+    ]
+    if rows:
+        blocks(Table(["Judge", "Kind", "Uses", "Answers"], rows))
     else:
-        st.markdown(
-            "There is no judge yet. Add a model below, and it will answer the rubric as the experts do."
-        )
-    with st.expander("Add or change a model judge", expanded=not judges), explained():
+        st.markdown("There is no judge yet. Add a model below, or upload a judge's scores under **Data**.")
+    with st.expander("Add or change a model judge", expanded=not rows), explained():
         _form(folder, judges)
     st.subheader("Calibrate")
     with explained():
         judges_calibrating.show(folder)
     if judges:
         st.subheader("Try a judge")
-        with explained():
-            judges_trying.show(folder, [each.name for each in judges])
+        judges_trying.show(folder, [each.name for each in judges])
 
 
 def _form(folder: Folder, judges: list[ListedJudge]) -> None:
@@ -113,7 +105,11 @@ def _form(folder: Folder, judges: list[ListedJudge]) -> None:
         now.samples if now else 1,
         help="More answers are steadier, and each is paid for.",
     )
-    decompose = right.checkbox("List goals and outcomes first", bool(now and now.decompose))
+    decompose = right.checkbox(
+        "List goals and outcomes first",
+        bool(now and now.decompose),
+        help="Before it answers, it writes down what the user wanted and what became of each wish.",
+    )
     buttons = st.container(horizontal=True)
     saving = buttons.button("Save judge", type="primary")
     if chosen and buttons.button("Remove judge", help="Its recorded verdicts are kept."):
@@ -123,7 +119,8 @@ def _form(folder: Folder, judges: list[ListedJudge]) -> None:
         if not chosen and name.strip() in (each.name for each in judges):
             raise InputError(f"There is already a judge named {name}. Choose another name.")
         save_model_judge(folder, name, f"{provider}:{model}", dimensions, window, samples, decompose, key)
-        st.session_state["judge_saved"] = st.session_state["judge_to_try"] = name.strip()
+        st.session_state["judge_saved"] = name.strip()
+        view.ask_next({"judge": name.strip()})
         st.session_state.pop("judge_trial", None)
         # A new field takes the old one's place, so that the key does not stay in the page.
         st.session_state["judges_saved"] = st.session_state.get("judges_saved", 0) + 1

@@ -1,7 +1,7 @@
 """Set-up: freeze, see the cost, and calibrate."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import streamlit as st
 
@@ -9,10 +9,12 @@ from calibration.calibrate import Calibration, calibrate
 from calibration.judges.quoting import DryRun, quote_calibration
 from calibration.models import spending
 from labeling.folder import Folder
+from labeling.formats.choices import listed
 from labeling.versions.freezing import freeze
 from workbench import judge_words
 from workbench.app.progress import progress_bar
 from workbench.app.text import plain
+from workbench.app.widgets import link
 
 _HEADROOM = 3
 """The limit that is offered, over the estimate, which cannot see a model's hidden reasoning."""
@@ -71,18 +73,16 @@ def _outcome(result: Calibration) -> None:
     for problem in result.problems:
         st.warning(plain(problem))
     newest = result.versions[-1]
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    statuses: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for row in (row for row in result.judges if row.version == newest):
-        counts[row.judge][row.status] += 1
+        statuses[row.judge][row.status].append(row.dimension)
     lines = [
-        f"On {newest}, {name} is {', '.join(f'{status} on {n}' for status, n in sorted(found.items()))} "
-        f"of its {found.total()} labeled dimension{'s' * (found.total() > 1)}."
-        for name, found in counts.items()
+        f"On {newest}, {name} is {'; '.join(f'{status} on {listed(on)}' for status, on in found.items())}."
+        for name, found in statuses.items()
     ]
     st.info(
         plain("\n".join(lines) or f"{st.session_state['frozen']} There is no judge to measure on it yet.")
     )
     for name, usage in result.usage.items():
         st.caption(plain(f"{name}: {judge_words.spent(usage)}"))
-    if overview := st.session_state.get("pages", {}).get("overview"):
-        st.page_link(overview, label="See which on the Overview")
+    link("overview", "See why on the Overview")

@@ -6,14 +6,14 @@ from calibration.judges.quoting import quote_items
 from calibration.judges.trying import Trial, show_prompt, trial_items, try_judge
 from labeling.folder import Folder
 from workbench import judge_words
+from workbench.app import view
 from workbench.app.progress import progress_bar
 from workbench.app.text import plain
 
 
 def show(folder: Folder, names: list[str]) -> None:
     left, right = st.columns(2)
-    wanted = st.session_state.get("judge_to_try")
-    name = left.selectbox("Judge", names, names.index(wanted) if wanted in names else 0)
+    name = view.choose("judge", "Judge", names, widget=left.selectbox)
     typed = right.text_input("Conversation id", placeholder="Any").strip()
     ids = [typed] if typed else []
     judge, items = trial_items(folder, name, ids)

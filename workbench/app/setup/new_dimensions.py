@@ -7,14 +7,13 @@ from calibration.judges.editing import list_judges
 from labeling.folder import Folder
 from labeling.library import library_rubric, list_library
 from labeling.library.adding import add_dimensions
-from labeling.people import Person
 from labeling.rubric import load_rubric
 from workbench import judge_words
 from workbench.app.text import explained, plain
 
 
 @st.fragment
-def show(folder: Folder, person: Person) -> None:
+def show(folder: Folder) -> None:
     message = st.empty()
     if added := st.session_state.pop("dimensions_added", None):
         message.success(plain(f"Added {', '.join(added)} to the rubric."))
@@ -31,7 +30,7 @@ def _library(folder: Folder) -> None:
         "Ready-made dimensions", list(offered), format_func=lambda name: f"{name}: {offered[name]}"
     )
     if chosen:
-        _edit_and_add(folder, library_rubric(chosen), "The chosen dimensions")
+        _offer(folder, library_rubric(chosen), "The chosen dimensions")
 
 
 def _draft(folder: Folder) -> None:
@@ -52,12 +51,19 @@ def _draft(folder: Folder) -> None:
         with st.spinner("Drafting"):
             st.session_state["draft"] = (drafting or prepare_draft(folder)).run().rubric
     if "draft" in st.session_state:
-        _edit_and_add(folder, st.session_state["draft"], "The draft")
+        _offer(folder, st.session_state["draft"], "The draft")
 
 
-def _edit_and_add(folder: Folder, rubric: str, title: str) -> None:
-    edited = st.text_area(f"{title}, for you to edit", rubric, height=400)
-    if st.button("Add to the rubric", type="primary", key=title):
-        st.session_state["dimensions_added"] = add_dimensions(folder, edited, title).added
+def _offer(folder: Folder, rubric: str, title: str) -> None:
+    if added := edit_and_add(folder, rubric, title):
+        st.session_state["dimensions_added"] = added
         st.session_state.pop("draft", None)
         st.rerun()
+
+
+def edit_and_add(folder: Folder, rubric: str, title: str) -> list[str]:
+    """Returns the dimensions' names once the lead has added them."""
+    edited = st.text_area(f"{title}, for you to edit", rubric, height=400)
+    if st.button("Add to the rubric", type="primary", key=title):
+        return add_dimensions(folder, edited, title).added
+    return []

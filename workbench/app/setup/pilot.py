@@ -4,14 +4,13 @@ from collections import Counter
 
 import streamlit as st
 
-from labeling import store
 from labeling.folder import Folder
 from labeling.people import Person
 from labeling.queue.pilot import LARGEST, SIZE, PilotReport, end_pilot, pilot_report, start_pilot
-from labeling.store.conversations import read_conversations
-from workbench.app.desk.component import show_conversation
+from workbench.app.picking import item_cells, pick_row, show_answer, show_item
 from workbench.app.text import plain
-from workbench.queue_words import pilot_item, pilot_sentence
+from workbench.queue_words import pilot_sentence
+from workbench.tables import Table
 
 
 def show(folder: Folder, person: Person) -> None:
@@ -45,7 +44,7 @@ def _start(folder: Folder, again: bool) -> None:
 def _results(folder: Folder, report: PilotReport) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(pilot_sentence(report))
-        if report.running and st.button("End the pilot and start the bulk"):
+        if report.running and st.button("End the pilot"):
             end_pilot(folder)
             st.rerun()
     done = [
@@ -60,24 +59,23 @@ def _results(folder: Folder, report: PilotReport) -> None:
         splits = Counter(item.dimension for item in report.items[: report.split]).most_common()
         where = ", ".join(f"{name} ({amount})" for name, amount in splits)
         st.markdown(f"Talk these over, and put what you settle into the rubric: {plain(where)}.")
-    rows = [{"Item, the most divided first": pilot_item(item)} | item.values for item in report.items]
-    table = st.dataframe(
-        rows,
-        hide_index=True,
-        placeholder="–",
-        height=250,
-        on_select="rerun",
-        selection_mode="single-row-required",
-    )
-    item = report.items[next(iter(table["selection"]["rows"]), 0)]
+    names = sorted({name for item in report.items for name in item.values})
+    rows = [
+        [
+            *item_cells(item.conversation_id, item.turn),
+            item.dimension,
+            *(item.values.get(n, "") for n in names),
+        ]
+        for item in report.items
+    ]
+    columns = ["Conversation", "Turn", "Dimension", *(f"{name} said" for name in names)]
+    item = report.items[pick_row(Table(columns, rows), 250)]
     left, right = st.columns([2, 3], gap="medium")
-    for name, value in item.values.items():
-        with left.container(border=True, gap=None):
-            pointed = f" · went wrong in turn {item.wrong_turns[name]}" if name in item.wrong_turns else ""
-            st.markdown(f"{plain(name)}: **{plain(value)}**{pointed}")
-            if name in item.notes:
-                st.text(item.notes[name])
-    with store.reading(folder) as db:
-        [conversation] = read_conversations(db, [item.conversation_id])
+    with left:
+        for name, value in item.values.items():
+            pointed = [f"Went wrong in turn {item.wrong_turns[name]}."] if name in item.wrong_turns else []
+            show_answer(name, value, "\n".join([*pointed, item.notes.get(name, "")]).strip())
     with right:
-        show_conversation(conversation, [item.turn] if item.turn else sorted(item.wrong_turns.values()))
+        show_item(
+            folder, item.conversation_id, [item.turn] if item.turn else sorted(item.wrong_turns.values())
+        )

@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 
-import pandas as pd
 import streamlit as st
 
 from calibration.figures.live_agreement import expert_agreement
@@ -11,30 +10,21 @@ from labeling.people import Person
 from labeling.queue.progress import TeamProgress, team_progress
 from labeling.versions.freezing import freeze
 from workbench.app.text import explained, plain
+from workbench.app.widgets import blocks, details, link
 from workbench.queue_words import duration, progress_sentence
+from workbench.tables import Table
 from workbench.words import count, figure, number
+
+_FIRST_STEPS = {
+    "Data": "1. Upload conversations",
+    "Rubric": "2. Write the questions for the experts",
+    "Team": "3. Invite experts. Each gets a link, and needs nothing else",
+}
 
 
 def show(folder: Folder, person: Person) -> None:
-    progress = team_progress(folder)
-    st.subheader(progress_sentence(progress))
-    if not progress.conversations:
-        st.markdown(
-            "1. Upload conversations under **Data**.\n"
-            "2. Write your questions under **Rubric**, or find them with a **Pilot**.\n"
-            "3. Invite experts under **Team**. Each gets a link, and needs nothing else."
-        )
+    if not _progress(folder):
         return
-    st.progress(progress.finished / progress.conversations)
-    figures = {
-        "Fully labeled": f"{progress.finished:,}",
-        "Waiting for another expert": f"{progress.need_another_expert:,}",
-        "Time for a conversation": duration(progress.minutes),
-        "Experts' time left": duration(None if progress.hours_left is None else progress.hours_left * 60),
-    }
-    for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        column.metric(label, value, border=True)
-    _people(progress)
     agreement = st.container()
     with explained():
         _freeze(folder)
@@ -42,15 +32,40 @@ def show(folder: Folder, person: Person) -> None:
         _agreement(folder)
 
 
+@st.fragment(run_every=30)
+@explained()
+def _progress(folder: Folder) -> bool:
+    """Returns whether there is anything to label."""
+    progress = team_progress(folder)
+    st.subheader(progress_sentence(progress))
+    if not progress.conversations:
+        for section, step in _FIRST_STEPS.items():
+            link("setup", step, section=section)
+        return False
+    if progress.plan.pilot:
+        link("setup", "A pilot is running, and experts get nothing else until you end it", section="Pilot")
+    st.progress(progress.finished / progress.conversations)
+    figures = {
+        "Fully labeled": f"{progress.finished:,}",
+        "Need a second expert": f"{progress.need_another_expert:,}",
+        "A conversation takes": duration(progress.minutes),
+        "Experts' time left": duration(None if progress.hours_left is None else progress.hours_left * 60),
+    }
+    for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(label, value, border=True)
+    _people(progress)
+    return True
+
+
 def _people(progress: TeamProgress) -> None:
-    st.subheader("Work at the desk")
+    st.subheader("Work on the Label page")
     rows = [
         {
             "Name": each.name,
             "Labeled": each.labeled,
             "Skipped": each.skipped,
-            "Holding": each.holding,
-            "Time for a conversation": duration(each.minutes),
+            "Has open": each.holding,
+            "Each takes": duration(each.minutes),
             "Last seen": datetime.fromtimestamp(each.last_at, UTC) if each.last_at else None,
         }
         for each in progress.people
@@ -60,7 +75,7 @@ def _people(progress: TeamProgress) -> None:
         st.markdown("Nobody has labeled here yet. Invite experts under **Team**.")
         return
     when = st.column_config.DatetimeColumn(format="distance")
-    counts = {name: st.column_config.Column(alignment="left") for name in ("Labeled", "Skipped", "Holding")}
+    counts = {name: st.column_config.Column(alignment="left") for name in ("Labeled", "Skipped", "Has open")}
     st.dataframe(rows, hide_index=True, placeholder="–", column_config=counts | {"Last seen": when})
 
 
@@ -77,18 +92,13 @@ def _agreement(folder: Folder) -> None:
     st.caption(
         "1 is full agreement with the others, and 0 is no better than chance. In brackets: items shared."
     )
-    grid: dict[str, dict[str, str]] = {}
-    for row in rows:
-        grid.setdefault(row.dimension, {})[row.name] = f"{number(row.kappa.value)} ({row.items:,})"
-    st.dataframe(pd.DataFrame(grid).fillna("–").sort_index().rename_axis("Name"))
-    with st.expander("Details"):
-        st.caption(
-            "Kappa against the consensus of the others, with its 95% interval. Targeted labels are left out."
-        )
-        details = [(row.name, row.dimension, row.items, figure(row.kappa)) for row in rows]
-        st.dataframe(
-            pd.DataFrame(details, columns=["Name", "Dimension", "Shared items", "Kappa"]), hide_index=True
-        )
+    cells = {(row.name, row.dimension): f"{number(row.kappa.value)} ({row.items:,})" for row in rows}
+    names, dimensions = sorted({row.name for row in rows}), list(dict.fromkeys(row.dimension for row in rows))
+    grid = [[name, *(cells.get((name, each), "–") for each in dimensions)] for name in names]
+    blocks(Table(["Name", *dimensions], grid))
+    exact = [[row.name, row.dimension, f"{row.items:,}", figure(row.kappa)] for row in rows]
+    with details(Table(["Name", "Dimension", "Shared items", "Kappa (95%)"], exact)):
+        st.caption("Each is set against the consensus of the others. Targeted labels are left out.")
 
 
 def _freeze(folder: Folder) -> None:
@@ -104,6 +114,7 @@ def _freeze(folder: Folder) -> None:
             frozen = freeze(folder, message)
         holds = f"{count(frozen.conversations, 'conversation')} and {count(frozen.labels, 'label')}"
         if frozen.created:
-            st.success(f"Froze {frozen.version} with {holds}. See how the judges do on it under Overview.")
+            st.success(f"Froze {frozen.version} with {holds}.")
         else:
             st.info(f"Nothing has changed since {frozen.version}.")
+        link("overview", "See how the judges do on it")

@@ -10,7 +10,7 @@ from labeling.queue.plan import Assignment, Plan, read_plan
 from labeling.queue.questions import read_questions
 from labeling.queue.steering import assign, change_plan, slices
 from workbench.app.text import explained, plain
-from workbench.queue_words import asked, plan_sentence
+from workbench.queue_words import assignment_sentences, plan_sentence
 from workbench.words import count
 
 
@@ -20,13 +20,13 @@ def show(folder: Folder, person: Person) -> None:
     sentence = st.empty()
     plan = _plan_form(folder, plan, list(known))
     sentence.subheader(plain(plan_sentence(plan)))
-    _assignments(folder, plan, known, [each.name for each in people])
+    _assignments(folder, plan, known, sorted({*(each.name for each in people), *plan.assignments}))
     _targets(folder)
 
 
 def _plan_form(folder: Folder, plan: Plan, keys: list[str]) -> Plan:
     with st.form("plan"):
-        overlap, order, size = st.columns(3, gap="large")
+        overlap, order, size = st.columns(3, gap="medium")
         choices = list(dict.fromkeys(["", plan.stratify, *keys]))
         changes = {
             "overlap": overlap.number_input(
@@ -43,11 +43,9 @@ def _plan_form(folder: Folder, plan: Plan, keys: list[str]) -> Plan:
                 help="Drawing equally gives rare kinds more labels. Weights keep the overall figures right.",
             ),
             "goal": order.number_input("Stop after so many (0 for all)", 0, value=plan.goal, step=50),
-            "most_turns": size.number_input(
-                "Turns to ask about, at most (0 for all)", 0, value=plan.most_turns
-            ),
+            "most_turns": size.number_input("Turns asked about (0 for all)", 0, value=plan.most_turns),
             "hold_minutes": size.number_input(
-                "Minutes before idle work goes to others",
+                "Pass idle work on after (minutes)",
                 0.01,
                 value=float(plan.hold_minutes),
                 step=5.0,
@@ -55,8 +53,9 @@ def _plan_form(folder: Folder, plan: Plan, keys: list[str]) -> Plan:
             ),
         }
         if st.form_submit_button("Save the plan", type="primary"):
-            plan = change_plan(folder, **changes)
-            st.toast("The plan is saved.")
+            with explained(), st.spinner("Saving"):
+                plan = change_plan(folder, **changes)
+                st.toast("The plan is saved.")
     return plan
 
 
@@ -75,13 +74,12 @@ def _assignments(folder: Folder, plan: Plan, known: dict[str, dict[str, int]], n
     )
     kept = [each for each in now.values if key == now.key and each in known.get(key, {})]
     values = which.multiselect(
-        "Is one of", list(known.get(key, {})), kept, disabled=not key, key=f"in {name} {key}"
+        "Is one of", list(known.get(key, {})), kept, placeholder="", disabled=not key, key=f"in {name} {key}"
     )
     if st.button("Assign"):
-        with explained():
+        with explained(), st.spinner("Saving"):
             plan = assign(folder, name, dimensions, key, values)
-    lines = [f"{name} is asked {asked(each)}." for name, each in sorted(plan.assignments.items())]
-    listed.markdown(plain("\n".join([*lines, f"Everyone {'else ' if lines else ''}is asked everything."])))
+    listed.markdown(plain("\n".join(assignment_sentences(plan))))
 
 
 def _targets(folder: Folder) -> None:
@@ -94,7 +92,8 @@ def _targets(folder: Folder) -> None:
         wanted = st.number_input("Conversations", 1, 10_000, 50, 10, width=200)
         queued, cleared = st.button("Put them first"), st.button("Back to random only")
     if queued:
-        found = target(folder, wanted).targets
+        with st.spinner("Ranking"):
+            found = target(folder, wanted).targets
         st.success(f"Ahead of the random draw: {count(len(found), 'conversation')}.")
         st.dataframe(
             [{"Conversation": each.conversation_id, "Why": each.reason} for each in found], hide_index=True

@@ -13,6 +13,7 @@ from labeling.people import Person
 from labeling.rubric import Rubric, parse_rubric
 from labeling.rubric.editing import save_rubric, with_settings, without_dimension
 from labeling.text_files import read_text
+from workbench.app import view
 from workbench.app.desk.component import mount
 from workbench.app.desk.previews import preview
 from workbench.app.setup import new_dimensions
@@ -31,6 +32,7 @@ class _Draft:
     text: str
     valid: str
     """The last text that could be read as a rubric."""
+    showing: str = ""
     key: str = field(default_factory=lambda: uuid4().hex)
 
     def settle(self) -> None:
@@ -57,7 +59,8 @@ def show(folder: Folder, person: Person) -> None:
         with beside:
             mount("preview", "preview", height=640, **preview(folder, rubric, name))
 
-    if bar.button("Discard changes", disabled=draft.text == draft.saved):
+    bar.markdown(":orange-badge[Not saved yet]" if unsaved() else "", width="content")
+    if bar.button("Discard changes", disabled=not unsaved()):
         del st.session_state["rubric draft"]
         st.rerun()
     if bar.button("Save the rubric", type="primary"):
@@ -65,10 +68,15 @@ def show(folder: Folder, person: Person) -> None:
             check_judges_fit(folder, parse_rubric(draft.text))
             save_rubric(folder, draft.text, draft.saved)
             del st.session_state["rubric draft"]
-            st.toast("The rubric is saved. Open desks follow at their next answer.")
+            st.toast("The rubric is saved. Experts get it with their next answer.")
             st.rerun()
-    if draft.text == draft.saved:
-        new_dimensions.show(folder, person)
+    if not unsaved():
+        new_dimensions.show(folder)
+
+
+def unsaved() -> bool:
+    draft = st.session_state.get("rubric draft")
+    return draft is not None and draft.text != draft.saved
 
 
 def _draft(folder: Folder) -> _Draft:
@@ -88,15 +96,12 @@ def _edit_text(draft: _Draft) -> None:
 
 def _edit_form(draft: _Draft, below: DeltaGenerator) -> str | None:
     dimensions = parse_rubric(draft.start).dimensions
-    names = [*dimensions, _NEW]
-    picked = st.session_state.get("rubric dimension")
-    name = st.selectbox(
-        "Dimension", names, names.index(picked) if picked in names else 0, key=f"{draft.key} name"
-    )
-    if picked != name:
-        st.session_state["rubric dimension"] = name
-        if picked in names:
-            _restart(draft, draft.text if draft.text == draft.valid else draft.start)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = view.choose("dimension", "Dimension", [*dimensions, _NEW])
+        st.button("Add another", on_click=view.ask_next, args=[{"dimension": _NEW}], disabled=name == _NEW)
+    before, draft.showing = draft.showing, name
+    if before not in ("", name):
+        _restart(draft, draft.text if draft.text == draft.valid else draft.start)
     if name == _NEW:
         _add(draft, list(dimensions))
         return None
@@ -111,12 +116,12 @@ def _add(draft: _Draft, taken: list[str]) -> None:
     with st.form("new dimension", border=False):
         name = st.text_input("Short name", placeholder="politeness").strip()
         question = st.text_input("Question", placeholder="Is the assistant polite throughout?")
-        if st.form_submit_button("Add"):
+        if st.form_submit_button("Add", type="primary"):
             if name.casefold() in map(str.casefold, taken):
                 raise InputError(f"The rubric already has {name}.")
             text = with_settings(draft.start, name, {"question": question})
             parse_rubric(text)
-            st.session_state["rubric dimension"] = name
+            view.ask_next({"dimension": name})
             _restart(draft, text)
 
 

@@ -133,3 +133,16 @@ def test_a_phone_labels_by_touch_and_a_mouse_leaves_enter_for_submit(served, vis
     second = press(laptop, "Enter")
     assert showing(laptop) != second
     assert saved(laptop, server.folder) == {(first, 0, "solved"): "pass", (second, 0, "solved"): "fail"}
+
+
+def test_a_tablet_gives_numbers_with_no_enter_key(served, visit):
+    number = "{question: How much, scale: numeric, range: [0, 10]}"
+    server = served(1, f"dimensions: {{first: {number}, second: {number}}}")
+    page = visit(
+        server.link("expert-a"), viewport={"width": 820, "height": 1180}, has_touch=True, is_mobile=True
+    )
+    for typed in ("0,5", "7"):
+        page.get_by_label("A number from 0 to 10").fill(typed)
+        page.get_by_role("button", name="OK").tap()
+    expect(page.get_by_role("heading", name="Ready to submit")).to_be_visible()
+    assert saved(page, server.folder) == {("c0", 0, "first"): "0.5", ("c0", 0, "second"): "7"}

@@ -14,12 +14,8 @@ export function showEarlier(frame, who, onPick) {
     const words = search.value;
     const found = await findEarlier(who, words).catch(() => null);
     if (words !== search.value) return;
-    const none = !found
-      ? "This needs a connection."
-      : words
-        ? "Nothing matches."
-        : "You have not labeled anything yet.";
-    fill(list, found?.length ? found.map(row) : el("p", {}, none));
+    const none = words ? "Nothing matches." : "You have not labeled anything yet.";
+    fill(list, found?.length ? found.map(row) : el("p", {}, found ? none : "This needs a connection."));
   }
 
   function pickFirst(event) {

@@ -43,7 +43,7 @@ export default function mount(root, who) {
 
   function show(next, start) {
     card = next ?? null;
-    title.textContent = card ? `${card.done ? "Revising " : ""}${card.id}` : "";
+    title.textContent = card ? `${card.done ? "Revising " : "Conversation "}${card.id}` : "";
     for (const each of frame.actions.querySelectorAll(".needs-card")) each.disabled = !card;
     if (!card) return frame.showEmpty("Fetching the next conversation…", "");
     if (!transcript.element.isConnected) {

@@ -3,6 +3,7 @@ import { counted } from "./dom.js";
 
 const MOST_AT_ONCE = 100;
 const SLOW = { status: 504, message: "The server is slow to answer." };
+const WHY = { 401: "Open your personal link again.", undefined: "No connection." };
 
 // For routes made with `json_route`. `who` is {store, name}.
 export async function post(url, who, body) {
@@ -104,17 +105,10 @@ export function createOutbox(url, who, { request, onReply, onStatus, signal }) {
   function report() {
     const unsaved = `${counted(waiting.size, "change")} not saved yet.`;
     const kept = volatile ? "Keep this page open." : "Kept in this browser, to be sent when it can be.";
-    const why =
-      trouble?.status === 401
-        ? "Open your personal link again."
-        : trouble?.status
-          ? trouble.message
-          : "No connection.";
-    if (trouble)
-      onStatus({
-        state: "failing",
-        text: waiting.size ? `${unsaved} ${why} ${kept}` : `${why} All your answers are saved.`,
-      });
+    const why = WHY[trouble?.status] ?? trouble?.message;
+    // With its database in trouble, nobody can promise that.
+    const safe = trouble?.status === 503 ? "" : " All your answers are saved.";
+    if (trouble) onStatus({ state: "failing", text: waiting.size ? `${unsaved} ${why} ${kept}` : why + safe });
     else if (waiting.size) onStatus({ state: "saving", text: "Saving…" });
     else onStatus({ state: "saved", text: "All saved. Safe to stop." });
   }

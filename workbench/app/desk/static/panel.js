@@ -24,16 +24,9 @@ export function createPanel(frame, { onChange, onFocus }) {
   const named = (item) => titled(item.dimension) + (item.turn ? `, turn ${item.turn}` : "");
   const entry = () => body.querySelector("input");
 
-  function show(
-    newItems,
-    newDimensions,
-    start = Math.max(
-      newItems.findIndex((item) => item.value === null),
-      0,
-    ),
-  ) {
+  function show(newItems, newDimensions, start) {
     [items, dimensions] = [newItems, newDimensions];
-    focus(start);
+    focus(start ?? firstOpen());
   }
 
   // A note belongs to the answer just given, until the expert picks another question.
@@ -51,7 +44,7 @@ export function createPanel(frame, { onChange, onFocus }) {
     }
     drawSteps();
     const dimension = dimensions[item?.dimension];
-    fill(body, item ? questionView(dimension, item, { onChoose: choose, onType: type }) : summary());
+    fill(body, item ? questionView(dimension, item, { choose, type, enter }) : summary());
     onFocus(item ?? null);
     frame.announce(item ? `${named(item)}. ${dimension.question}` : "All answered. Press Enter to submit.");
     body.scrollTop = 0;
@@ -104,10 +97,11 @@ export function createPanel(frame, { onChange, onFocus }) {
       el(
         "div.chips",
         {},
-        el("span", {}, turn ? `Turn ${turn}` : "Overall"),
+        (turn > 0 || rows.size > 1) && el("span", {}, turn ? `Turn ${turn}` : "Whole"),
         entries.map(([index, item]) => chip(item, index)),
       );
-    return [el("h2", {}, "Ready to submit"), el("div.summary", {}, [...rows].map(row))];
+    const hint = el("p.guidance", {}, "To change an answer, choose it.");
+    return [el("h2", {}, "Ready to submit"), el("div.summary", {}, [...rows].map(row), hint)];
   }
 
   function set(value, typing) {
@@ -148,14 +142,17 @@ export function createPanel(frame, { onChange, onFocus }) {
     }
   }
 
+  // Takes what was typed as the answer, and says whether it could.
+  function enter() {
+    const value = typedValue(dimensions[items[at].dimension], entry().value);
+    if (value === null) frame.tell("That is not a value of this scale.");
+    else choose(value);
+    return value !== null;
+  }
+
   // For Enter: whether everything is answered. If not, the panel goes to what is missing.
   function complete() {
-    if (entry()?.value && entry().matches(":focus")) {
-      const value = typedValue(dimensions[items[at].dimension], entry().value);
-      if (value === null) frame.tell("That is not a value of this scale.");
-      else choose(value);
-      return value !== null && firstOpen() < 0;
-    }
+    if (entry()?.value && entry().matches(":focus")) return enter() && firstOpen() < 0;
     if (firstOpen() < 0) return true;
     if (items.some((item) => item.value !== null)) frame.tell("This question still needs an answer.");
     focus(firstOpen());

@@ -21,9 +21,9 @@ export function typedValue({ values, range }, text) {
   return begun.find((value) => value.toLowerCase() === typed) ?? (begun.length === 1 ? begun[0] : null);
 }
 
-export function questionView(dimension, item, { onChoose, onType }) {
+export function questionView(dimension, item, { choose, type, enter }) {
   const option = (spec, key, value) =>
-    button(key === value ? `${spec}.own-key` : spec, key, value, () => onChoose(value), {
+    button(key === value ? `${spec}.own-key` : spec, key, value, () => choose(value), {
       "aria-pressed": item.value === value,
       "data-value": value,
     });
@@ -34,7 +34,7 @@ export function questionView(dimension, item, { onChoose, onType }) {
     el(
       "div.answers",
       { role: "group", "aria-labelledby": "question" },
-      (dimension.range || dimension.values.length > 10) && entry(dimension, item, onType),
+      (dimension.range || dimension.values.length > 10) && entry(dimension, item, type, enter),
       el(
         `div.options${wide}`,
         {},
@@ -50,18 +50,19 @@ export function questionView(dimension, item, { onChoose, onType }) {
   ];
 }
 
-function entry({ range }, item, onType) {
+function entry({ range }, item, type, enter) {
   const input = el("input", {
     "data-entry": range ? "number" : "name",
     inputmode: range?.[0] >= 0 ? "decimal" : "text",
     autocomplete: "off",
-    oninput: () => onType(input),
+    oninput: () => type(input),
   });
   if (range && !Number.isNaN(Number(item.value ?? NaN))) input.value = item.value;
-  const words = range
-    ? `A number from ${range[0]} to ${range[1]}, then Enter`
-    : "Press / to type a value, then Enter";
-  return el("label.entry", {}, input, words);
+  const words = range ? `A number from ${range[0]} to ${range[1]}` : "Type the start of a value";
+  const keys = el("span.for-keys", {}, range ? ", then Enter" : " after /, then Enter");
+  // A tablet's number pad has no Enter.
+  const ok = button(".primary.for-touch", "", "OK", enter);
+  return el("div.entry", {}, el("label", {}, input, el("span", {}, words, keys)), ok);
 }
 
 function anchor({ value, text, why }) {
