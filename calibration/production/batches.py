@@ -16,6 +16,8 @@ from labeling import store
 from labeling.conversations import stored_conversation
 from labeling.results import Progress, silent
 
+SAVE_EVERY = 1000
+
 
 @dataclass
 class Tally:
@@ -87,7 +89,7 @@ def score_listed(
     total = sum(len(scorer.turns(name, each.turns)) for each in listed for name in scorer.dimensions)
 
     def jobs() -> Iterator[Job]:
-        for part in in_batches(listed):
+        for part in in_batches(listed, SAVE_EVERY):
             if not tally.stopped and (job := _job(scorer, part, fresh, tally)).texts:
                 yield job
 

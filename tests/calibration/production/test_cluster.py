@@ -6,7 +6,6 @@ import sqlalchemy as sa
 
 from calibration.models import spending
 from calibration.production import cluster
-from calibration.production.scorers import Scorer
 from calibration.production.scoring import score
 from labeling import store
 from labeling.errors import Incomplete, InputError
@@ -33,7 +32,7 @@ def verdicts(folder):
 
 
 def test_two_workers_give_the_verdicts_of_one_process_though_one_is_killed(new_workspace, monkeypatch):
-    monkeypatch.setattr(Scorer, "batch_size", 20)
+    monkeypatch.setattr("calibration.production.batches.SAVE_EVERY", 20)
     chats = [told(f"c{n}", solved=["pass", "fail"][n % 3 == 0], warmth=[n % 5 + 1, 3]) for n in range(400)]
     alone, spread = (judged_workspace(new_workspace, "solved, warmth") for _ in range(2))
     score(alone, file_of(alone, chats))

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from calibration.calibrate import calibrate
 from calibration.models import spending
 from calibration.production import traffic
-from calibration.production.scorers import Scorer, load_scorer
+from calibration.production.scorers import load_scorer
 from calibration.production.scores import read_scores
 from calibration.production.scoring import quote_scoring, score
 from calibration.targeting import target
@@ -70,7 +70,7 @@ def test_only_failed_verdicts_are_asked_for_again(new_workspace, monkeypatch):
 
 def test_an_interrupted_run_goes_on_where_it_stopped(new_workspace, monkeypatch):
     folder = judged_workspace(new_workspace)
-    monkeypatch.setattr(Scorer, "batch_size", 10)
+    monkeypatch.setattr("calibration.production.batches.SAVE_EVERY", 10)
     file = file_of(folder, [told(f"c{n}") for n in range(35)])
 
     def interrupt(task, done, total):
@@ -152,7 +152,7 @@ def test_a_model_judge_is_priced_keeps_its_budget_and_pays_once(new_workspace):
 
 def test_a_wrong_key_stops_the_later_batches_too(new_workspace, monkeypatch):
     folder = judged_workspace(new_workspace)
-    monkeypatch.setattr(Scorer, "batch_size", 5)
+    monkeypatch.setattr("calibration.production.batches.SAVE_EVERY", 5)
     with MockModel(lambda call: WRONG_KEY) as server:
         with_model(folder, server)
         file = file_of(folder, [told(f"c{n}") for n in range(50)])
