@@ -81,7 +81,7 @@ def cells(shown: "list[CellRate]") -> Table:
             [
                 cell.scenario,
                 cell.persona,
-                f"{cell.failed} of {cell.conversations}",
+                _failed(cell),
                 rate(cell.rate),
                 _on(cell),
             ]
@@ -105,6 +105,11 @@ def why(outcome: "Outcome") -> str:
     return outcome.crash or " ".join(
         f"{each.dimension}: {each.reason or 'below its floor.'}" for each in outcome.findings
     )
+
+
+def _failed(cell: "CellRate") -> str:
+    unjudged = f", and {cell.unjudged} unjudged" if cell.unjudged else ""
+    return f"{cell.failed} of {cell.conversations - cell.unjudged}{unjudged}"
 
 
 def _on(cell: "CellRate") -> str:

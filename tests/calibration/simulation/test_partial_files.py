@@ -15,7 +15,7 @@ from tests.building import add_chats, chat, write_jsonl
 from tests.mock_model import NO_CREDIT
 from tests.monitoring import stored
 from tests.simulating import REFUSED, one, played, two_turn_user, write_scenarios
-from workbench import gate_words
+from workbench import gate_words, simulation_words
 from workbench.gate_reports import gate_junit
 
 pytestmark = pytest.mark.usefixtures("untracked")
@@ -84,3 +84,8 @@ def test_a_replay_goes_with_its_forgotten_original_and_does_not_come_back(folder
     shown = show_simulation(folder)
     assert [(cell.scenario, cell.conversations) for cell in shown.cells] == [("a", 0), ("b", 1)]
     assert shown.rate.value == 0
+
+
+def test_a_run_without_a_verdict_is_not_shown_as_one_that_did_not_fail(folder, scenarios):
+    result, _ = played(folder, scenarios, 2, score=False)
+    assert simulation_words.cells(result.cells).rows[0][2] == "0 of 0, and 2 unjudged"
