@@ -74,9 +74,9 @@ def test_two_at_once_end_as_one_does(folder, tmp_path, command):
     status = run(whole, command).status
     with ThreadPoolExecutor(2) as pool:
         outcomes = list(pool.map(run, [folder] * 2, [command] * 2))
-    assert sorted(each.status for each in outcomes) == [status, 2 if command == ROLLBACK else status], (
-        outcomes
-    )
+    # The later one may find its work done.
+    first, second = sorted(each.status for each in outcomes)
+    assert first == status and second in (status, *[2] * ("theirs" in command)), outcomes
     assert (standing(folder), litter(folder)) == (standing(whole), [])
 
 

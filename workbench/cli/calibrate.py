@@ -9,7 +9,7 @@ from workbench import findings, judge_words, tables, words
 from workbench.cli import terminal
 from workbench.cli.hurrying import hurry
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
-from workbench.cli.terminal import Json, folder, progress_bars, say, show, table
+from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
 
 if TYPE_CHECKING:
     from calibration.calibrate import Calibration
@@ -17,18 +17,10 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_COLOURS = {
-    **dict.fromkeys(("trusted", "steady"), "green"),
-    **dict.fromkeys(("unproven", "stale", "incomplete"), "yellow"),
-    **dict.fromkeys(("failing", "alarm"), "red"),
-}
-
 
 @commands.command(rich_help_panel=terminal.CALIBRATE)
 def calibrate(
-    versions: Annotated[
-        list[str] | None, typer.Argument(metavar="[VERSION]...", help="Default: all.")
-    ] = None,
+    versions: Annotated[list[str] | None, typer.Argument(metavar="VERSION", help="Default: all.")] = None,
     judge: Annotated[str | None, typer.Option(metavar="NAME", help="Only this judge.")] = None,
     offline: Annotated[bool, typer.Option("--offline", help="Use recorded verdicts; call no model.")] = False,
     reports: Annotated[
@@ -54,19 +46,17 @@ def calibrate(
         return show(quote_calibration(folder(), versions or (), judge), json, describe_dry_run)
     with progress_bars() as progress, spending(max_cost):
         result = calibrate(folder(), versions or (), judge, offline, reports, progress)
-    for problem in result.problems:
-        say(problem, error=True)
-    show(result, json, lambda result: _describe_calibration(result, details))
+    show(result, json, lambda result: _describe_calibration(result, details), result.problems)
 
 
 @commands.command(rich_help_panel=terminal.CALIBRATE)
 def diff(
-    before: str,
-    after: str,
+    before: Annotated[str, typer.Argument(help="v1, v1:JUDGE or v1:JUDGE@RUN.")],
+    after: Annotated[str, typer.Argument(help="The same. A side that names no judge takes the other's.")],
     details: Annotated[bool, typer.Option("--details", help="Also list the flipped items.")] = False,
     json: Json = False,
 ) -> None:
-    """Explain why agreement differs between two sides: v1, v1:JUDGE or v1:JUDGE@RUN.
+    """Explain why agreement differs between two versions, judges or runs.
 
     Example: workbench diff v2 v3
     """
@@ -74,14 +64,7 @@ def diff(
 
     with progress_bars() as progress:
         result = diff(folder(), before, after, progress)
-    for problem in result.problems:
-        say(problem, error=True)
-    show(result, json, lambda result: _describe_diff(result, details))
-
-
-def print_table(shown: tables.Table, title: str | None = None) -> None:
-    table(shown.columns, [[(cell, _COLOURS.get(cell, "")) for cell in row] for row in shown.rows], title)
-    say()
+    show(result, json, lambda result: _describe_diff(result, details), result.problems)
 
 
 def _describe_calibration(result: "Calibration", details: bool) -> None:
@@ -92,16 +75,8 @@ def _describe_calibration(result: "Calibration", details: bool) -> None:
         print_table(experts, f"{version}: experts among themselves")
     for row in judges:
         if details:
-            say(
-                "\n  ".join(
-                    [
-                        f"{row.judge} on {row.dimension}",
-                        findings.standing(row),
-                        *findings.particulars(row),
-                        "",
-                    ]
-                )
-            )
+            lines = [f"{row.judge} on {row.dimension}", findings.standing(row), *findings.particulars(row)]
+            say("\n  ".join(lines) + "\n")
             if row.values:
                 print_table(tables.values(row))
         elif row.status != "trusted":
@@ -127,7 +102,9 @@ def _describe_diff(result: "Diff", details: bool) -> None:
         return say(f"No judge has a dimension on both {result.before} and {result.after}.")
     print_table(tables.changes(result.rows), f"Kappa from {result.before} to {result.after}, and its causes")
     clear = [row for row in result.rows if words.is_clear(row.change)]
-    say("\n".join(map(words.change_sentence, clear)) or "No change is beyond what chance could do.")
+    measured = any(row.change.low is not None for row in result.rows)
+    otherwise = "No change is beyond what chance could do." if measured else "No change could be measured."
+    say("\n".join(map(words.change_sentence, clear)) or otherwise)
     for row in (row for row in result.rows if details and row.flips):
         say()
         print_table(tables.flips(row.flips), f"{row.judge} on {row.dimension}: flipped items")

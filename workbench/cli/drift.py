@@ -6,10 +6,9 @@ import typer
 
 from workbench import findings, tables
 from workbench.cli import terminal
-from workbench.cli.calibrate import print_table
 from workbench.cli.hurrying import hurry
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
-from workbench.cli.terminal import Json, folder, progress_bars, say, show
+from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
 
 if TYPE_CHECKING:
     from calibration.drift import Accepted, Check
@@ -40,9 +39,7 @@ def check(
         return show(drift.quote_check(folder(), judge), json, describe_dry_run)
     with progress_bars() as progress, spending(max_cost):
         result = drift.check(folder(), judge, webhook, progress)
-    for problem in result.problems:
-        say(problem, error=True)
-    show(result, json, _describe_check)
+    show(result, json, _describe_check, result.problems)
 
 
 @commands.command(rich_help_panel=terminal.CALIBRATE)

@@ -9,12 +9,11 @@ from labeling.errors import InputError
 from labeling.folder import check_destination, write_text
 from workbench import failure_words, judge_words, monitor_words, words
 from workbench.cli import terminal
-from workbench.cli.calibrate import print_table
 from workbench.cli.gate import Conversation, Dimension, Dimensions, Floors, Judge, Lead, by_dimension
 from workbench.cli.judges import MaxCost
 from workbench.cli.monitor import Count
 from workbench.cli.regression import Name
-from workbench.cli.terminal import Json, folder, progress_bars, say, show
+from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
 
 if TYPE_CHECKING:
     from calibration.production.failures.finding import Failures
@@ -70,9 +69,7 @@ def find(
             embeddings=embeddings,
             progress=progress,
         )
-    for problem in result.problems:
-        say(problem, error=True)
-    show(result, json, _describe)
+    show(result, json, _describe, result.problems)
 
 
 @failures.command()

@@ -10,11 +10,10 @@ from labeling.folder import check_destination, write_text
 from labeling.formats.choices import pairs
 from workbench import gate_words, judge_words
 from workbench.cli import terminal
-from workbench.cli.calibrate import print_table
 from workbench.cli.files import Fields, Files, Ids, Roles, Sheet, reading_choices
 from workbench.cli.hurrying import hurry
 from workbench.cli.judges import MaxCost
-from workbench.cli.terminal import Json, folder, progress_bars, say, show, table
+from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show, table
 
 if TYPE_CHECKING:
     from calibration.production.gate import Gate

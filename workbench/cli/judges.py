@@ -21,6 +21,8 @@ MaxCost = Annotated[
     float | None,
     typer.Option(metavar="DOLLARS", help="Stop before spending more. A rerun goes on from there."),
 ]
+JudgeName = Annotated[str, typer.Argument(help="The judge's name.")]
+DimensionName = Annotated[str, typer.Argument(help="The dimension's name.")]
 OneDimension = Annotated[str | None, typer.Option(metavar="NAME", help="Only this dimension.")]
 
 
@@ -34,10 +36,12 @@ def list_(json: Json = False) -> None:
 
 @judges.command("show")
 def show_(
-    judge: str,
+    judge: JudgeName,
     conversation: Annotated[str | None, typer.Argument(help="Its id. Default: one of the first.")] = None,
     dimension: OneDimension = None,
-    turn: Annotated[int | None, typer.Option(metavar="N", help="Default: the last.")] = None,
+    turn: Annotated[
+        int | None, typer.Option(metavar="N", help="On a turn-level dimension. Default: the last.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Print the exact prompt that a model judge is sent for one item. Calls nothing.
@@ -51,9 +55,9 @@ def show_(
 
 @judges.command()
 def test(
-    judge: str,
+    judge: JudgeName,
     conversations: Annotated[
-        list[str] | None, typer.Argument(metavar="[CONVERSATION]...", help="Ids. Default: one of the first.")
+        list[str] | None, typer.Argument(metavar="CONVERSATION", help="Ids. Default: one of the first.")
     ] = None,
     dimension: OneDimension = None,
     dry_run: DryRun = False,
@@ -80,7 +84,7 @@ def test(
 
 
 @judges.command()
-def export(judge: str, dimension: str, json: Json = False) -> None:
+def export(judge: JudgeName, dimension: DimensionName, json: Json = False) -> None:
     """Print a model judge's prompt as a template for another tool, with {{conversation}} to fill in.
 
     With --json it comes as chat messages, with the reply's schema, the model's settings and any remap.

@@ -9,10 +9,9 @@ import typer
 
 from workbench import monitor_words, words
 from workbench.cli import terminal
-from workbench.cli.calibrate import print_table
 from workbench.cli.files import Fields, Ids, Roles
 from workbench.cli.judges import MaxCost
-from workbench.cli.terminal import Json, folder, say, show
+from workbench.cli.terminal import Json, folder, print_table, say, show
 
 if TYPE_CHECKING:
     from calibration.production.monitor.running import Monitored

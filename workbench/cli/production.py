@@ -7,12 +7,11 @@ import typer
 
 from workbench import judge_words, quality_words, words
 from workbench.cli import gate, regression, terminal
-from workbench.cli.calibrate import print_table
 from workbench.cli.files import Fields, Ids, Redact, Roles, Sheet, reading_choices
 from workbench.cli.gate import Dimensions, Judge
 from workbench.cli.hurrying import hurry
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
-from workbench.cli.terminal import Json, folder, progress_bars, say, show
+from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
 
 if TYPE_CHECKING:
     from calibration.production.quality.estimates import Estimate

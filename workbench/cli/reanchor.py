@@ -1,14 +1,16 @@
 """The commands that make a judge better."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from calibration.reanchoring import BUDGET, ITEMS
 from labeling.errors import InputError
+from labeling.folder import check_destination, write_text
 from workbench import words
 from workbench.cli import terminal
-from workbench.cli.judges import DryRun, MaxCost
+from workbench.cli.judges import DimensionName, DryRun, JudgeName, MaxCost
 from workbench.cli.terminal import Json, folder, progress_bars, say, show, table
 from workbench.fix_words import at_most, candidates, trials
 
@@ -22,11 +24,13 @@ commands = typer.Typer()
 case = typer.Typer(no_args_is_help=True, help="Open or dismiss a case, or roll a fix back.")
 commands.add_typer(case, name="case", rich_help_panel=terminal.CALIBRATE)
 
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes into git, so quote no conversation.")]
+
 
 @commands.command(rich_help_panel=terminal.CALIBRATE)
 def reanchor(
-    judge: str,
-    dimension: str,
+    judge: JudgeName,
+    dimension: DimensionName,
     apply: Annotated[
         bool, typer.Option("--apply", help="Write the fix to the files, if it is proven.")
     ] = False,
@@ -36,7 +40,9 @@ def reanchor(
     anchor: Annotated[
         list[str] | None, typer.Option(metavar="ID[#TURN]", help="Try your own anchors instead. Repeatable.")
     ] = None,
-    budget: Annotated[int, typer.Option(min=20, help="Verdicts to spend on ranking candidates.")] = BUDGET,
+    budget: Annotated[
+        int, typer.Option(min=20, metavar="N", help="Verdicts to spend on ranking candidates.")
+    ] = BUDGET,
     dry_run: DryRun = False,
     max_cost: MaxCost = None,
     json: Json = False,
@@ -61,18 +67,20 @@ def reanchor(
 
 @commands.command(rich_help_panel=terminal.CALIBRATE)
 def tune(
-    judge: str,
-    dimension: str,
+    judge: JudgeName,
+    dimension: DimensionName,
     apply: Annotated[
         bool, typer.Option("--apply", help="Write the settings, if they are confirmed.")
     ] = False,
     model: Annotated[
         list[str] | None, typer.Option(metavar="PROVIDER:MODEL", help="Another model to try. Repeatable.")
     ] = None,
-    items: Annotated[int, typer.Option(min=20, help="Dev items to try each setting on, twice.")] = ITEMS,
+    items: Annotated[
+        int, typer.Option(min=20, metavar="N", help="Dev items to try each setting on, twice.")
+    ] = ITEMS,
     dry_run: DryRun = False,
     max_cost: MaxCost = None,
-    plot: Annotated[str | None, typer.Option(metavar="FILE.html", help="Also draw the trials.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also draw the trials.")] = None,
     json: Json = False,
 ) -> None:
     """Find the cheapest window, samples, decomposition and model that are as good as the best.
@@ -86,17 +94,19 @@ def tune(
     if dry_run:
         halves = split(folder(), judge, dimension, offline=True)
         return show(quote_tuning(halves, items, len(model or ())), json, _describe_cost)
+    if plot:
+        check_destination(plot)
     with progress_bars() as progress:
         result = tune(folder(), judge, dimension, apply, model or (), items, max_cost, progress)
     if plot:
         from workbench.charts.fixes import tuning_chart
 
-        tuning_chart(result).write_html(plot)
+        write_text(plot, tuning_chart(result).to_html())
     show(result, json, _describe_tuning)
 
 
 @case.command("open")
-def open_case(judge: str, dimension: str, reason: str = "", json: Json = False) -> None:
+def open_case(judge: JudgeName, dimension: DimensionName, reason: Reason = "", json: Json = False) -> None:
     """Open a case on any judge and dimension."""
     from calibration.reanchoring.applying import open_case
 
@@ -104,7 +114,7 @@ def open_case(judge: str, dimension: str, reason: str = "", json: Json = False) 
 
 
 @case.command()
-def dismiss(judge: str, dimension: str, reason: Annotated[str, typer.Option()], json: Json = False) -> None:
+def dismiss(judge: JudgeName, dimension: DimensionName, reason: Reason, json: Json = False) -> None:
     """Close a case without a fix. The judge's status stays what it is."""
     from calibration.reanchoring.applying import dismiss_case
 
@@ -112,7 +122,7 @@ def dismiss(judge: str, dimension: str, reason: Annotated[str, typer.Option()], 
 
 
 @case.command()
-def rollback(judge: str, dimension: str, json: Json = False) -> None:
+def rollback(judge: JudgeName, dimension: DimensionName, json: Json = False) -> None:
     """Undo the last fix that `reanchor` or `tune` applied, and open its case again."""
     from calibration.reanchoring.applying import roll_back
 

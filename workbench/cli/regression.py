@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from workbench import regression_words
-from workbench.cli.calibrate import print_table
 from workbench.cli.files import Fields, Files, Ids, Redact, Roles, Sheet, reading_choices
 from workbench.cli.gate import Lead
-from workbench.cli.terminal import Json, folder, progress_bars, say, show
+from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
 from workbench.words import count
 
 if TYPE_CHECKING:

@@ -34,13 +34,13 @@ def report(
     from workbench.report import write_report
 
     result = write_report(folder(), file, version, against)
-    for problem in result.problems:
-        say(problem, error=True)
-    show(result, json, lambda result: say(f"Wrote {result.file}"))
+    show(result, json, lambda result: say(f"Wrote {result.file}"), result.problems)
 
 
 @commands.command(rich_help_panel=terminal.CALIBRATE)
-def sql(query: str, json: Json = False) -> None:
+def sql(
+    query: Annotated[str, typer.Argument(help="One SELECT, in DuckDB's dialect.")], json: Json = False
+) -> None:
     """Query conversations, labels, rulings, gold, verdicts and runs of all versions with DuckDB.
 
     Example: workbench sql "select version, count(*) from labels group by all"

@@ -127,9 +127,7 @@ def _show(result: "reports.Simulation", as_json: bool) -> None:
             f"Took {taken} over from a stopped run. If the assistant has changed since, use --fresh.",
             error=True,
         )
-    for problem in result.problems:
-        say(problem, error=True)
-    show(result, as_json, _describe)
+    show(result, as_json, _describe, result.problems)
 
 
 def _describe(result: "reports.Simulation") -> None:

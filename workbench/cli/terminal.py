@@ -14,6 +14,7 @@ from labeling.folder import Folder
 
 if TYPE_CHECKING:
     from labeling.results import Progress, Result
+    from workbench.tables import Table
 
 LABEL, CALIBRATE, PRODUCTION = "Label", "Calibrate", "Production"
 """The groups of `--help`."""
@@ -27,13 +28,23 @@ directory: ContextVar[Path] = ContextVar("directory", default=Path())
 # Control characters in users' text could move the cursor or retitle the terminal.
 _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "\N{REPLACEMENT CHARACTER}")
 
+_COLOURS = {
+    **dict.fromkeys(("trusted", "steady"), "green"),
+    **dict.fromkeys(("unproven", "stale", "incomplete"), "yellow"),
+    **dict.fromkeys(("failing", "alarm"), "red"),
+}
+
 
 def folder() -> Folder:
     return Folder.find(directory.get())
 
 
-def show(result: Shown, as_json: bool, describe: Callable[[Shown], None]) -> None:
-    """Print a result as JSON or in words, and exit with its status."""
+def show(
+    result: Shown, as_json: bool, describe: Callable[[Shown], None], problems: Iterable[str] = ()
+) -> None:
+    """Print a result as JSON or in words, after any problems on standard error, and exit with its status."""
+    for problem in problems:
+        say(problem, error=True)
     if as_json:
         print(json.dumps(result.to_dict()), flush=True)
     else:
@@ -68,6 +79,12 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Any]], title: str | No
     for row in rows:
         grid.add_row(*map(cell, row))
     Console(width=None if sys.stdout.isatty() else 200).print(grid)
+
+
+def print_table(shown: "Table", title: str | None = None) -> None:
+    """With statuses in colour, and an empty line after it."""
+    table(shown.columns, [[(cell, _COLOURS.get(cell, "")) for cell in row] for row in shown.rows], title)
+    say()
 
 
 @contextmanager

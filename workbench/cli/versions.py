@@ -33,9 +33,7 @@ def freeze(
 
     with progress_bars() as progress:
         frozen = freeze(folder(), message, progress)
-    for problem in frozen.problems:
-        say(problem, error=True)
-    show(frozen, json, describe)
+    show(frozen, json, describe, frozen.problems)
 
 
 @commands.command(rich_help_panel=terminal.LABEL)

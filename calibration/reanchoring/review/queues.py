@@ -125,7 +125,8 @@ def _expert_golds(folder: Folder, rubric: Rubric, view: View) -> list[Gold]:
         with store.reading(folder) as db:
             live = current_answers(folder, db, schema.labels, rubric, strict=False)
         labels = [(each, rows_with(live, "dimension", each.name)) for each in dimensions]
-    return [gold_of(dimension, table, table.slice(0, 0)) for dimension, table in labels if len(table)]
+    # Each dispute takes its own labels, and taking from chunks would join them every time.
+    return [gold_of(each, table.combine_chunks(), table[:0]) for each, table in labels if len(table)]
 
 
 def _judge_ranks(judges: list[Comparison], view: View) -> Iterator[tuple[float, Key, Gold, int]]:
@@ -155,7 +156,7 @@ def _ranked(gold: Gold, wanted: np.ndarray, severity: np.ndarray) -> Iterator[tu
 
 
 def _dispute(key: Key, gold: Gold, at: int, judges: list[Comparison], ruling: Ruling | None) -> Dispute:
-    labels = gold.labels.take(np.flatnonzero(gold.label_item == at)).select(["labeler", "value", "note"])
+    labels = gold.labels.select(["labeler", "value", "note"]).take(np.flatnonzero(gold.label_item == at))
     verdicts = []
     for each in (each for each in judges if each.dimension.name == key[2]):
         there = each.gold.place.get(gold.keys[at].as_py())
