@@ -1,0 +1,1 @@
+"""Time every feature as a command, from Python and on a page."""

@@ -1,0 +1,129 @@
+"""The leads' views and buttons, and the desk, in Chromium. The memory is the server's."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.every_feature.inputs import set_up
+from benchmarks.every_feature.steps import STEPS
+from benchmarks.measures import Measure, Stopwatch
+from tests.serving import Server
+from workbench import Workspace
+
+VIEWS = [
+    "overview",
+    "label",
+    "review",
+    "review?queue=judge",
+    "versions",
+    "reanchor?judge=theirs&dimension=grade",
+    *(f"production?section={name}" for name in ("quality", "live", "failures", "gate", "regression")),
+    "production?section=simulations",
+    *(f"setup?section={name}" for name in ("Progress", "Data", "Rubric", "Team", "Pilot", "Queue", "Judges")),
+]
+UPLOADS = {"Conversations": "chats.jsonl", "Labels": "first.csv"}
+BUTTONS = [
+    ("reanchor?judge=theirs&dimension=grade", "Find a fix"),
+    ("reanchor?judge=theirs&dimension=grade", "Apply this fix"),
+    ("production?section=failures", "Cluster again"),
+    ("production?section=regression", "Propose from production"),
+    ("setup?section=Data", "Prepare the file"),
+    ("setup?section=Team", "New link"),
+    ("setup?section=Queue", "Save the plan"),
+    ("setup?section=Queue", "Put them first"),
+    ("setup?section=Pilot", "Start the pilot"),
+]
+# What an engineer would have run by then, so that every view has something to show.
+FILLING = ("import scores", "invite", "import labels second", "freeze -m", "calibrate --judge", "score")
+FILLING += ("check --judge no-pii", "gate", "monitor --watch", "failures --judge", "simulate")
+
+# Counts the page's finished runs, each once it is painted.
+WATCH = """
+window.finished = 0;
+let running = false;
+new MutationObserver(() => {
+  const state = document.querySelector("[data-test-script-state]")?.dataset.testScriptState;
+  if (running && state === "notRunning") requestAnimationFrame(() => window.finished++);
+  running = state === "running" || (running && state !== "notRunning");
+}).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"]});
+"""
+
+
+def on_pages() -> Iterator[tuple[str, str, Measure]]:
+    workspace = Workspace.init("served", "rubric.yaml")
+    set_up(workspace.folder.root)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        with Visit.of(workspace, browser) as visit:
+            yield "`serve`, to its link", "First", visit.start
+            for kind, file in UPLOADS.items():
+                yield from visit.upload(kind, file)
+            visit.open("setup?section=Progress")
+            yield "Press Freeze", "First", visit.press("Freeze")
+        for command, call in STEPS.items():
+            if command.startswith(FILLING):
+                call(workspace)
+        for view in VIEWS:
+            with Visit.of(workspace, browser) as visit:
+                yield f"`/{view}`", "First", visit.open(view)
+                yield f"`/{view}`", "Again", visit.open(view)
+        with Visit.of(workspace, browser) as visit:
+            for view, button in BUTTONS:
+                visit.open(view)
+                yield f"Press {button}", "First", visit.press(button)
+
+
+class Visit:
+    """A lead, in a browser with an empty cache, on a server that has just started."""
+
+    def __init__(self, server: Server, page: Page, start: Measure) -> None:
+        self.server, self.page, self.start = server, page, start
+
+    @classmethod
+    @contextmanager
+    def of(cls, workspace: Workspace, browser: Browser) -> Iterator["Visit"]:
+        watch = Stopwatch()
+        server = Server(workspace.folder)
+        start = Stopwatch(server.process.pid).read()._replace(seconds=watch.read().seconds)
+        try:
+            with browser.new_context() as context:
+                context.set_default_timeout(300_000)
+                context.add_init_script(WATCH)
+                context.request.get(server.lead_link, max_redirects=0)
+                yield cls(server, context.new_page(), start)
+        finally:
+            server.kill()
+
+    def open(self, view: str) -> Measure:
+        self.page.goto("about:blank")
+        return self._time(lambda: self.page.goto(f"{self.server.url}/{view}", wait_until="commit"), 0)
+
+    def press(self, button: str) -> Measure:
+        found = self.page.get_by_role("button", name=button).first
+        found.hover()
+        return self._time(found.click)
+
+    def upload(self, kind: str, file: str) -> Iterator[tuple[str, str, Measure]]:
+        self.open("setup?section=Data")
+        if kind != "Conversations":
+            self._time(self.page.get_by_role("radiogroup").get_by_text(kind).first.click)
+        chooser = self.page.locator("input[type=file]")
+        yield (
+            f"Upload {kind.lower()}, to the preview",
+            "First",
+            self._time(lambda: chooser.set_input_files(Path(file))),
+        )
+        yield f"Press Import these {kind.lower()}", "First", self.press(f"Import these {kind.lower()}")
+
+    def _time(self, act: Callable[[], object], before: int | None = None) -> Measure:
+        before = self.page.evaluate("window.finished") if before is None else before
+        watch = Stopwatch(self.server.process.pid)
+        act()
+        self.page.wait_for_function(f"() => window.finished > {before}", polling=10)
+        measure = watch.read()
+        if faults := self.page.locator("[data-testid=stAlertContentError]").all_inner_texts():
+            raise SystemExit(f"{self.page.url}: {faults}")
+        return measure
