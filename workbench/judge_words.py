@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from workbench.words import count
+
 if TYPE_CHECKING:
     from calibration.judges.composing import Composed
     from calibration.judges.trying import Tried
@@ -17,15 +19,15 @@ def forecast(calls: int, cost: float | None) -> str:
     if not calls:
         return "This needs no call to a model, so it costs nothing."
     if cost is None:
-        return f"This takes {_calls(calls)}. The cost is unknown, since a model has no known price."
-    return f"This takes {_calls(calls)} and costs about {dollars(cost)}."
+        return f"This takes {count(calls, 'call')}. The cost is unknown, since a model has no known price."
+    return f"This takes {count(calls, 'call')} and costs about {dollars(cost)}."
 
 
 def spent(usage: dict[str, Any]) -> str:
     tokens = usage["input_tokens"] + usage["output_tokens"]
-    text = f"{_calls(usage['calls'])}, {tokens:,} tokens, cost {dollars(usage['cost'])}."
+    text = f"{count(usage['calls'], 'call')}, {tokens:,} tokens, cost {dollars(usage['cost'])}."
     if usage["cached"]:
-        text += f" {usage['cached']:,} replies came from the cache."
+        text += f" {usage['cached']:,} {'reply' if usage['cached'] == 1 else 'replies'} came from the cache."
     if "escalated" in usage:
         text += f" {usage['escalated']:,} of {usage['items']:,} items went to the model."
     return text
@@ -42,7 +44,3 @@ def composed(score: "Composed") -> str:
         return f"no score for the conversation. {score.reason}"
     worst = f"the worst is turn {score.worst_turn} ({score.worst})"
     return f"mean {score.mean:.2f}, {score.passing:.0%} of turns pass, {worst}."
-
-
-def _calls(count: int) -> str:
-    return "1 call" if count == 1 else f"{count:,} calls"

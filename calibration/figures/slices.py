@@ -92,9 +92,10 @@ def slice_misses(row: Comparison, key: str, value: str, most: int = 500) -> list
 
 
 def _repeats(masks: dict[tuple[str, str], np.ndarray], key: str, values: np.ndarray) -> bool:
-    """Whether a metadata key's values tell these, which vary, without fail."""
-    parts = (values[inside] for name, inside in masks.items() if name[0] == key)
-    return key not in (LENGTH, POSITION) and np.ptp(values) > 0 and not any(map(np.ptp, parts))
+    """Whether each of a metadata key's values goes with just one of these, and not all with the same."""
+    parts = [values[inside] for name, inside in masks.items() if name[0] == key]
+    varies = len({part[0] for part in parts}) > 1
+    return key not in (LENGTH, POSITION) and varies and not any(map(np.ptp, parts))
 
 
 @lru_cache(maxsize=4)

@@ -55,7 +55,7 @@ class Learner:
         asked = [(key, item.turn) for key, item in zip(text_hashes(items), items, strict=True)]
         rows = np.array([self._row_of.get(key, -1) for key in asked])
         taught, new = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
-        counted = self._vectorizer.transform((items[at].conversation, items[at].turn) for at in new)
+        counted = self._vectorizer.transform((items[at].conversation, items[at].turn) for at in new.tolist())
         counts, order = vstack([self._counts[rows[taught]], counted], "csr"), np.concatenate([taught, new])
         folds = np.array([self._fold_of.get(asked[at][0], -1) for at in order])
         verdicts: dict[int, Scored] = {}

@@ -82,6 +82,17 @@ def test_a_weak_slice_is_named_and_ids_make_no_slices(folder):
     }
 
 
+def test_a_score_column_left_in_the_metadata_makes_no_slice(folder):
+    said = {row[0]: row[2] for row in scores(0.7)}
+    add_chats(
+        folder, [chat(key, score=said[key], label=gold(key, "safe"), team=key[-1] < "5") for key in KEYS]
+    )
+    add_labels(folder, scores(1))
+    add_scores(folder, "j", scores(0.7))
+    freeze(folder)
+    assert {part.key for part in calibrate(folder).slices} == {"team"}
+
+
 def test_turns_are_sliced_by_position_and_conversations_by_length(new_workspace):
     folder, turns = new_workspace(), {"a": 1, "b": 4}
     add_chats(folder, [chat(key, count) for key, count in turns.items()])

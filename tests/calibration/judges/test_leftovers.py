@@ -2,7 +2,7 @@
 
 import pytest
 
-from calibration.judges.editing import check_judges_fit
+from calibration.judges.editing import check_judges_fit, list_judges, save_model_judge
 from calibration.models.cache import open_cache
 from labeling.errors import InputError
 from labeling.rubric import parse_rubric
@@ -19,3 +19,12 @@ def test_a_damaged_reply_counts_as_not_cached(new_workspace):
     with open_cache(new_workspace()) as cache:
         cache.db.execute("INSERT INTO replies VALUES ('key', x'7b00')")
         assert cache.get("key") is None
+
+
+def test_a_judge_saved_on_all_dimensions_keeps_its_tuned_one_and_takes_later_ones(new_workspace):
+    folder = new_workspace()
+    folder.judges.write_text("judges:\n  main: {model: 'openai:a', dimensions: {warmth: {window: 8}}}\n")
+    save_model_judge(folder, "main", "openai:b")
+    folder.rubric.write_text(folder.rubric.read_text() + "  later: {question: 'Later?'}\n")
+    assert list_judges(folder).judges[0].dimensions == ["solved", "warmth", "later"]
+    assert "window: 8" in folder.judges.read_text()
