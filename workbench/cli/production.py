@@ -116,9 +116,9 @@ def estimate(
         )
     if out:
         write_text(out, estimate_page(folder(), result, out.suffix))
-    for line in (*result.problems, *(quality_words.remarks(result) if json else ())):
-        say(line, error=True)
-    show(result, json, _describe_estimate)
+    show(
+        result, json, _describe_estimate, [*result.problems, *(quality_words.remarks(result) if json else ())]
+    )
 
 
 def _describe_scores(result: "Scores") -> None:

@@ -117,10 +117,8 @@ def freeze(name: Name = "main", json: Json = False) -> None:
     from calibration.production.regression.drafts import freeze_set
 
     result = freeze_set(folder(), name)
-    for problem in result.problems:
-        say(problem, error=True)
     state = f"holds {count(result.conversations, 'conversation')}" if result.created else "is up to date"
-    show(result, json, lambda _: say(f"{result.set}@{result.version} {state}."))
+    show(result, json, lambda _: say(f"{result.set}@{result.version} {state}."), result.problems)
 
 
 @commands.command("show")

@@ -46,9 +46,7 @@ COMMANDS = [
     "monitor token",
     "simulate scenarios.yaml --out played.jsonl --runs 2",
 ]
-QUICK = [
-    (each, "kill") for each in COMMANDS if each.startswith(("score", "gate", "simulate", "regression f"))
-]
+QUICK = [(each, "kill") for each in COMMANDS if each.startswith(("score", "gate", "regression f"))]
 QUICK += [(each, "full") for each in COMMANDS if each.startswith("monitor --watch")]
 THOROUGH = bool(os.environ.get("ALL_MISHAPS"))
 """Every command at every step takes over a minute."""
