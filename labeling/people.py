@@ -88,6 +88,7 @@ def as_known(db: sa.Connection, name: str) -> str:
 
 def sign_in(folder: Folder, link: str) -> str | None:
     """A cookie for one more device, if the link works."""
+    # A stranger's guess must not take the writers' turn.
     if identify(folder, link, "link") is None:
         return None
     with store.writing(folder) as db:

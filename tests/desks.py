@@ -30,8 +30,8 @@ def saved(page, folder):
 def choose(page, label, option):
     """A rerun that ends while the list is open closes it, so it may have to be opened again."""
     for attempt in reversed(range(10)):
+        page.get_by_role("combobox", name=label).click()
         try:
-            page.get_by_role("combobox", name=label).click()
             return page.get_by_role("option", name=option, exact=True).click(timeout=4000)
         except Error:
             if not attempt:

@@ -10,6 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ClientState_pb2 import ClientState
 
 from labeling.errors import WorkbenchError
 from labeling.folder import Folder
@@ -30,7 +31,7 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
 }
-_BARE_RERUN = {"type": "websocket.receive", "bytes": BackMsg(rerun_script={}).SerializeToString()}
+_BARE_RERUN = {"type": "websocket.receive", "bytes": BackMsg(rerun_script=ClientState()).SerializeToString()}
 
 
 @dataclass(frozen=True)

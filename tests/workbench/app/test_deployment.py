@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from labeling.errors import Incomplete
 from labeling.people import invite
 from labeling.queue.steering import change_plan
 from tests.building import add_chats, chat, write_jsonl
@@ -101,4 +102,5 @@ def test_two_app_processes_share_one_postgresql(postgres, new_workspace, serve, 
         f"c{n}" for n in [*range(24)] * 2
     )
     monkeypatch.delenv("WORKBENCH_DATABASE_URL")
-    assert labels_in(folder) == []
+    with pytest.raises(Incomplete, match="has its live store in the PostgreSQL database"):
+        labels_in(folder)

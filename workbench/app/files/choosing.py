@@ -69,8 +69,8 @@ def chosen_options(kind: str, questions: Sequence[Question], key: str) -> dict[s
 
 def _menu(question: Question, key: str) -> str | None:
     label = {
-        "role": f"Who is “{question.name}”?",
-        "field": f"Which column holds {_PARTS.get(question.name, question.name)}?",
+        "role": f"Who is “{plain(question.name)}”?",
+        "field": f"Which column holds {_PARTS.get(question.name, plain(question.name))}?",
         "sheet": "Which sheet?",
     }[question.option]
     names = _ROLES if question.option == "role" else {name: name for name in question.candidates}
@@ -78,7 +78,7 @@ def _menu(question: Question, key: str) -> str | None:
     is_shown = question.proposed in names and (question.option != "field" or question.name in _PARTS)
     index = list(names).index(question.proposed) if is_shown else None
     return st.selectbox(
-        plain(label), names, index, format_func=names.__getitem__, key=key, placeholder="None", width=260
+        label, names, index, format_func=names.__getitem__, key=key, placeholder="None", width=260
     )
 
 

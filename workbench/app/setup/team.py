@@ -15,7 +15,10 @@ def show(folder: Folder, person: Person) -> None:
         st.form("invite", border=False, clear_on_submit=True),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        name = st.text_input("Name", max_chars=people.LONGEST_NAME, placeholder="expert-a", width=320)
+        help = "If you uploaded labels of theirs, use the name that those carry."
+        name = st.text_input(
+            "Name", max_chars=people.LONGEST_NAME, help=help, placeholder="expert-a", width=320
+        )
         role = st.selectbox("Role", ["Expert", "Lead"], width=160)
         invited = st.form_submit_button("Make a link", type="primary")
     # Kept while this page is open, so that a lead can make everyone's links and then send them.

@@ -139,3 +139,17 @@ def test_conversations_that_were_fetched_ahead_follow_a_new_assignment(served, v
     press(page, "1", "Enter")
     expect(page.get_by_role("heading", name="Nothing is left for you")).to_be_visible()
     assert sorted(saved(page, server.folder).values()) == ["3", "3", "fail", "pass"]
+
+
+def test_a_second_tab_never_sends_a_half_typed_answer_that_was_replaced(served, visit):
+    page = visit(served(1).link("expert-a"), "/signed-out")
+    waiting = page.evaluate("""async () => {
+      const { createOutbox } = await import("/desk/static/outbox.js");
+      const open = () => createOutbox("/desk/sync", {}, { request() {}, onReply() {}, onStatus() {} });
+      const [typing, other] = [open(), open()];
+      return ["1", "15"].map((value) => {
+        typing.add({ value }, "the same item");
+        return other.pending().map((step) => step.value);
+      });
+    }""")
+    assert waiting == [["1"], ["15"]]

@@ -16,17 +16,8 @@ export function createFrame(root, { alone = false, height } = {}) {
     onclick: (event) => event.target === dialog && dialog.close(),
   });
   const bar = el("div.bar", {}, status, actions);
-  const element = el(
-    `div.wb.desk${alone ? ".alone" : ""}`,
-    {},
-    head,
-    notice,
-    stage,
-    bar,
-    message,
-    spoken,
-    dialog,
-  );
+  const parts = [head, notice, stage, bar, message, spoken, dialog];
+  const element = el(`div.wb.desk${alone ? ".alone" : ""}`, {}, parts);
   if (height) element.style.height = `${height}px`;
   root.append(element);
   let fading;
@@ -66,7 +57,6 @@ export function createFrame(root, { alone = false, height } = {}) {
     signal: ending.signal,
     stop: () => ending.abort(),
     announce: (text) => spoken.textContent !== text && (spoken.textContent = text),
-    showEmpty: (title, text, ...more) =>
-      fill(stage, el("div.empty", {}, el("h2", {}, title), el("p", {}, text), more)),
+    showEmpty: (title, text) => fill(stage, el("div.empty", {}, el("h2", {}, title), el("p", {}, text))),
   };
 }

@@ -28,6 +28,7 @@ export async function post(url, who, body) {
 export function createOutbox(url, who, { request, onReply, onStatus, signal }) {
   const prefix = `workbench ${JSON.stringify([url, who.store, who.name])} `;
   const waiting = new Map();
+  const takenIn = new Set();
   let [clock, asks, answered, failures] = [0, 0, 0, 0];
   let [sending, volatile, trouble, timer, draft] = [false, false, null, null, null];
 
@@ -42,9 +43,13 @@ export function createOutbox(url, who, { request, onReply, onStatus, signal }) {
   // Takes in what other tabs left, and closed ones.
   function pending() {
     storage((stored) => {
+      // Its own tab may have replaced a half-typed answer since, which must not arrive after the whole one.
+      for (const id of takenIn) if (stored.getItem(prefix + id) === null) remove(id);
       for (const key of Object.keys(stored).filter((each) => each.startsWith(prefix))) {
         const id = key.slice(prefix.length);
-        if (!waiting.has(id)) waiting.set(id, JSON.parse(stored.getItem(key)));
+        if (waiting.has(id)) continue;
+        waiting.set(id, JSON.parse(stored.getItem(key)));
+        takenIn.add(id);
         clock = Math.max(clock, parseInt(id, 10));
       }
     });
@@ -53,6 +58,7 @@ export function createOutbox(url, who, { request, onReply, onStatus, signal }) {
 
   function remove(id) {
     waiting.delete(id);
+    takenIn.delete(id);
     storage((stored) => stored.removeItem(prefix + id));
   }
 

@@ -31,10 +31,10 @@ export function createTranscript({ onPoint } = {}) {
     if (unfolded) unfold(true);
   }
 
-  function highlight(numbers, scroll = true) {
+  function highlight(numbers) {
     for (const [number, box] of turns) box.ariaCurrent = numbers.includes(number) ? "step" : null;
     // Between questions on one turn, the reader keeps their place.
-    if (scroll && numbers[0] !== revealed) reveal(numbers[0]);
+    if (numbers[0] !== revealed) reveal(numbers[0]);
   }
 
   function reveal(number) {
