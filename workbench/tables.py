@@ -1,9 +1,12 @@
-"""Results as tables of text: the same in the terminal, the pages and the reports."""
+"""Results as tables of text: the same in the terminal, the pages and the reports.
+
+`glossary.py` explains a column by its name.
+"""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from workbench.words import CAUSES, amount, figure, number, share
+from workbench.words import amount, figure, number, share
 
 if TYPE_CHECKING:
     from calibration.diff import DiffRow
@@ -19,38 +22,45 @@ class Table(NamedTuple):
     columns: list[str]
     rows: list[list[str]]
 
+    @classmethod
+    def of(cls, rows: Iterable[dict[str, str | int]]) -> "Table":
+        """From rows that name their cells. Without a row it has no columns."""
+        listed = list(rows)
+        cells = [[f"{cell:,}" if isinstance(cell, int) else cell for cell in row.values()] for row in listed]
+        return cls(list(listed[0]) if listed else [], cells)
+
     def without(self, *names: str) -> "Table":
         kept = [at for at, name in enumerate(self.columns) if name not in names]
         return Table([self.columns[at] for at in kept], [[row[at] for at in kept] for row in self.rows])
 
 
 def judges(rows: Iterable["DetailedRow"]) -> Table:
-    return Table(
-        ["Judge", "Dimension", "Status", "Kappa (95%)", "Match", "Caught", "Ceiling", "Items", "Unscored"],
-        [
-            [
-                row.judge,
-                row.dimension,
-                row.status,
-                figure(row.kappa),
-                share(row.percent),
-                share(row.failures.recall) if row.failures else "–",
-                number(row.ceiling.experts.value),
-                f"{row.n:,}",
-                f"{row.failed + row.missing:,}",
-            ]
-            for row in rows
-        ],
+    return Table.of(
+        {
+            "Judge": row.judge,
+            "Dimension": row.dimension,
+            "Status": row.status,
+            "Kappa (95%)": figure(row.kappa),
+            "Match": share(row.percent),
+            "Caught": share(row.failures.recall) if row.failures else "–",
+            "Ceiling": number(row.ceiling.experts.value),
+            "Items": row.n,
+            "Unscored": row.failed + row.missing,
+        }
+        for row in rows
     )
 
 
 def experts(rows: Iterable["ExpertRow"]) -> Table:
-    return Table(
-        ["Dimension", "Alpha (95%)", "Shared items", "Ties", "n/a"],
-        [
-            [row.dimension, figure(row.alpha), f"{row.n:,}", f"{row.ties:,}", f"{row.not_applicable:,}"]
-            for row in rows
-        ],
+    return Table.of(
+        {
+            "Dimension": row.dimension,
+            "Alpha (95%)": figure(row.alpha),
+            "Shared items": row.n,
+            "Ties": row.ties,
+            "n/a": row.not_applicable,
+        }
+        for row in rows
     )
 
 
@@ -66,98 +76,77 @@ def values(row: "DetailedRow") -> Table:
 
 
 def slices(rows: Iterable["SliceRow"]) -> Table:
-    return Table(
-        ["Judge", "Dimension", "Slice", "Kappa (95%)", "Match", "Conversations", "Weak"],
-        [
-            [
-                row.judge,
-                row.dimension,
-                f"{row.key}: {row.value}",
-                figure(row.kappa),
-                share(row.percent),
-                f"{row.conversations:,}",
-                "weak" if row.weak else "",
-            ]
-            for row in rows
-        ],
+    return Table.of(
+        {
+            "Judge": row.judge,
+            "Dimension": row.dimension,
+            "Slice": f"{row.key}: {row.value}",
+            "Kappa (95%)": figure(row.kappa),
+            "Match": share(row.percent),
+            "Conversations": row.conversations,
+            "Weak": "weak" if row.weak else "",
+        }
+        for row in rows
     )
 
 
 def changes(rows: Iterable["DiffRow"]) -> Table:
-    return Table(
-        [
-            "Judge",
-            "Dimension",
-            "Before",
-            "After",
-            "Change (95%)",
-            "By conversations",
-            "By labels",
-            "By the judge",
-            "Flipped",
-        ],
-        [
-            [
-                row.judge,
-                row.dimension,
-                number(row.before.value),
-                number(row.after.value),
-                figure(row.change, signed=True),
-                *(number(getattr(row.causes, cause, None), signed=True) for cause in CAUSES),
-                f"{row.flipped:,}",
-            ]
-            for row in rows
-        ],
+    return Table.of(
+        {
+            "Judge": row.judge,
+            "Dimension": row.dimension,
+            "Before": number(row.before.value),
+            "After": number(row.after.value),
+            "Change (95%)": figure(row.change, signed=True),
+            "By conversations": number(row.causes.conversations if row.causes else None, signed=True),
+            "By labels": number(row.causes.labels if row.causes else None, signed=True),
+            "By the judge": number(row.causes.judge if row.causes else None, signed=True),
+            "Flipped": row.flipped,
+        }
+        for row in rows
     )
 
 
 def flips(rows: Iterable["Flip"]) -> Table:
-    return Table(
-        ["Conversation", "Turn", "Agreement", "Gold before", "Verdict before", "Gold after", "Verdict after"],
-        [
-            [
-                row.conversation_id,
-                str(row.turn or ""),
-                row.agreement,
-                *(
-                    cell
-                    for side in (row.before, row.after)
-                    for cell in (" or ".join(side.gold), side.verdict or "none")
-                ),
-            ]
-            for row in rows
-        ],
+    return Table.of(
+        {
+            "Conversation": row.conversation_id,
+            "Turn": row.turn or "",
+            "Agreement": row.agreement,
+            "Gold before": " or ".join(row.before.gold),
+            "Verdict before": row.before.verdict or "none",
+            "Gold after": " or ".join(row.after.gold),
+            "Verdict after": row.after.verdict or "none",
+        }
+        for row in rows
     )
 
 
 def checks(rows: Iterable["CheckRow"]) -> Table:
-    return Table(
-        ["Judge", "Dimension", "State", "Kappa now (95%)", "Change (95%)", "Smallest visible drop"],
-        [
-            [
-                row.judge,
-                row.dimension,
-                row.state.replace("_", " "),
-                figure(row.kappa),
-                "–" if row.change.value is None else figure(row.change, signed=True),
-                number(row.smallest_visible_drop),
-            ]
-            for row in rows
-        ],
+    return Table.of(
+        {
+            "Judge": row.judge,
+            "Dimension": row.dimension,
+            "State": row.state.replace("_", " "),
+            "Kappa now (95%)": figure(row.kappa),
+            "Tested": "–" if row.before is None else f"{number(row.before)} to {number(row.after)}",
+            "Change (95%)": "–" if row.change.value is None else figure(row.change, signed=True),
+            "Smallest visible drop": number(row.smallest_visible_drop),
+        }
+        for row in rows
     )
 
 
 def versions(rows: Iterable["Manifest"]) -> Table:
-    return Table(
-        ["Version", "Frozen", "Conversations", "Labels", "Rulings", "Hash", "Message"],
-        [
-            [
-                row.version,
-                row.frozen_at[:10],
-                *(f"{count:,}" for count in (row.conversations, row.labels, row.rulings)),
-                row.hash[:12],
-                row.message,
-            ]
-            for row in rows
-        ],
+    return Table.of(
+        {
+            "Version": row.version,
+            "Frozen": row.frozen_at[:10],
+            "Conversations": row.conversations,
+            "Labels": row.labels,
+            "Rulings": row.rulings,
+            "Hash": row.hash[:12],
+            "Message": row.message,
+        }
+        for row in rows
     )

@@ -1,4 +1,5 @@
 import re
+from html import escape
 
 import pytest
 from markdown_it import MarkdownIt
@@ -8,6 +9,7 @@ from calibration.sql import sql
 from labeling.errors import InputError
 from tests.building import add_labels, add_scores, workbench
 from tests.drifting import FLIP, add_version, gold, rubric, verdict
+from workbench.glossary import TERMS
 from workbench.report import write_report
 from workbench.words import figure
 
@@ -32,6 +34,7 @@ def test_a_report_has_the_figures_loads_nothing_and_keeps_text_as_text(folder, t
     page = text if name.endswith("html") else MarkdownIt().enable("table").render(text)
     assert figure(calibrate(folder).judges[-1].kappa) in page
     assert "Conversations: 10 added." in page
+    assert all(escape(TERMS[term], quote=False) in page for term in ("Alpha", "95%", "Recall", "Weak"))
     assert "&lt;script&gt;x&lt;/script&gt; | [a](b) @team *$5*</td>" in page.replace("\N{WORD JOINER}", "")
     assert not re.search(r"<script|<a |src=|href=|question 1 of", page)
 

@@ -38,9 +38,8 @@ def show_fixing(folder: Folder, person: Person, judge: str, dimension: str) -> N
         )
     ceiling = quote_fix(halves)
     if not proposal or proposal.applied or (proposal.candidates[:1] and proposal.candidates[0].kind == "own"):
-        if st.button(
-            "Look for another fix" if proposal else "Find a fix", type="secondary" if proposal else "primary"
-        ):
+        label = "Look for another fix" if proposal else "Find a fix"
+        if st.button(label, type="secondary" if proposal else "primary"):
             with progress_bar() as progress:
                 reanchor(folder, judge, dimension, progress=progress)
             st.rerun()
@@ -49,12 +48,10 @@ def show_fixing(folder: Folder, person: Person, judge: str, dimension: str) -> N
         with view.fold("edit", "Try your own edit"):
             _show_own_edit(folder, halves)
             _show_cost(ceiling)
-    if (
-        isinstance(halves.judge, ModelJudge)
-        and (fold := view.fold("tune", "Find cheaper or better settings")).open
-    ):
-        with fold:
-            _show_tuning(folder, halves)
+    if isinstance(halves.judge, ModelJudge):
+        with (fold := view.fold("tune", "Find cheaper or better settings")):
+            if fold.open:
+                _show_tuning(folder, halves)
 
 
 def _show_proposal(folder: Folder, person: Person, proposal: Proposal, target: float) -> None:

@@ -29,11 +29,14 @@ def pick_row(table: Table, height: int) -> int:
         for row in st.session_state[key].selection.rows:
             view.ask_next(dict(zip(names, rows[row], strict=True)))
 
-    if st.session_state.get(key, {}).get("selection", {}).get("rows") != [at]:
+    # Two rows may have one address, and then the one that was clicked counts.
+    if (now := st.session_state.get(key)) and (own := now["selection"]["rows"]) and rows[own[0]] == rows[at]:
+        at = own[0]
+    else:
         st.session_state[key] = {"selection": {"rows": [at]}}
     st.dataframe(
         {name: list(cells) for name, cells in columns.items() if any(cells)},
-        height=min(height, 35 * (len(rows) + 1) + 3),
+        height=height if 33 * (len(rows) + 1) > height else "content",
         column_config={name: st.column_config.Column(help=glossary.TERMS.get(name)) for name in columns},
         key=key,
         on_select=clicked,

@@ -46,7 +46,7 @@ _RULES = """
 [data-testid="stPageLink-NavLink"] { padding-left: 0; background: none !important; }
 [data-testid^="stBaseButton-primary"]:enabled, [data-tag] { color: var(--on-accent) !important; }
 [data-testid="stCode"] code span:not(.deleted, .inserted, .deleted *, .inserted *) { color: var(--soft); }
-.js-plotly-plot .textpoint text { fill: var(--ink) !important; }
+.js-plotly-plot .textpoint text { fill: var(--ink) !important; fill-opacity: 1 !important; }
 @media (max-width: 60rem) {
   [data-testid="stColumn"]:has(> div > :is([class*="st-key-rows-"], .st-key-trust)) { min-width: 100%; }
   [data-testid="stHorizontalBlock"] { row-gap: 1rem; }

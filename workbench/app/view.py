@@ -13,7 +13,7 @@ from labeling.conversations import digest
 from workbench.app.text import plain
 
 T = TypeVar("T")
-Choice = TypeVar("Choice", str, tuple[str, ...])
+Choice = TypeVar("Choice", bound=str | tuple[str, ...])
 
 ROW_NAMES = {
     "No.": "cluster",
@@ -40,13 +40,11 @@ class _Visit:
 @contextmanager
 def addressed(page: str) -> Iterator[None]:
     """Run a page, and leave in the address just what it shows."""
-    address, visit = st.query_params.to_dict(), st.session_state.get("visit")
-    opened, chosen = visit is None, st.session_state.pop("chosen", {})
+    address, chosen = st.query_params.to_dict(), st.session_state.pop("chosen", {})
+    opened, visit = "visit" not in st.session_state, st.session_state.get("visit", _Visit("", {}, {}))
     # After a choice, the lists further down the page are other lists, and start from their tops.
-    later = set(dropwhile(lambda name: name not in chosen, visit.shown if visit else ())) & {
-        *ROW_NAMES.values()
-    }
-    if arrived := opened or (visit.page, visit.address) != (page, address):
+    later = {*dropwhile(lambda name: name not in chosen, visit.shown)} & {*ROW_NAMES.values()}
+    if arrived := (visit.page, visit.address) != (page, address):
         visit = st.session_state["visit"] = _Visit(page, address, address)
     visit.asked = {name: value for name, value in visit.asked.items() if name not in later} | chosen
     visit.shown = {}
@@ -102,7 +100,7 @@ def find(names: Sequence[str], options: Sequence[Sequence[str]], default: int = 
 
 
 def choose(
-    name: Choice,
+    name: str | tuple[str, ...],
     label: str,
     options: Mapping[Choice, str] | Sequence[Choice],
     default: Choice | None = None,
@@ -110,7 +108,8 @@ def choose(
     **style: Any,
 ) -> Choice:
     """One of the options, which a mapping gives titles. A tuple of names takes options that are tuples."""
-    values, titles = list(options), options if isinstance(options, Mapping) else {}
+    values: list[Choice] = list(options)
+    titles = options if isinstance(options, Mapping) else {}
     names, key = _parts(name), f"choice {digest([name, values, list(titles.values())])}"
     chosen = values[find(names, [*map(_parts, values)], values.index(default) if default in values else 0)]
     if st.session_state.get(key) != chosen:

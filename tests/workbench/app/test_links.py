@@ -10,6 +10,7 @@ from calibration.production.scoring import score
 from labeling.versions.freezing import freeze
 from tests.building import add_chats, add_labels, add_scores
 from tests.producing import file_of, judged_workspace, told
+from tests.workbench.app.test_overview_and_versions import click
 
 ODD = "a&b=c #1/é"
 
@@ -72,7 +73,8 @@ def test_a_colleague_sees_what_a_lead_chose_on_each_page(folder, serve, visit):
         settle(page, **query)
 
     settle(page, judge="theirs", dimension="solved")
-    choose(page, "Look closer at", "main on solved", judge="main")
+    click(page, page.locator(".js-plotly-plot").first.locator(".trace").nth(2).locator(".point"))
+    settle(page, judge="main")
     page.get_by_text("Details", exact=True).click()
     settle(page, details="open")
     same()

@@ -45,6 +45,10 @@ def test_a_lead_finds_a_drift_accepts_it_and_reads_the_conversations_behind_a_ce
     expect(page.get_by_text("Not backed up yet: v1, v2, 2 runs.")).to_be_visible()
     page.get_by_text(re.compile(r"weaker where topic is \$5 or \$10 .?<b>")).click()
     expect(page.get_by_text(re.compile(r"question 1 of c[4-7]\d"))).to_be_visible()
+    expect(page.get_by_text(re.compile("^Experts: (pass|fail)$"))).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the report").click()
+    assert "On safe, theirs is failing." in download.value.path().read_text()
 
     page.get_by_role("button", name="Check now").click()
     expect(page.get_by_text("costs nothing")).to_be_visible()

@@ -45,11 +45,14 @@ def _sections(folder: Folder) -> dict[str, str]:
     """Those that have something to show. It is asked on every page, so it takes only quick looks."""
     scores, traffic = schema.scores, schema.traffic
     simulated = sa.exists().where(traffic.c.conversation_id == scores.c.conversation_id, traffic.c.simulated)
-    tables = schema.chores, schema.readings, schema.clusters, schema.regressions
     with store.reading(folder) as db:
-        scored, waiting, read, clustered, drafted = db.execute(
-            sa.select(sa.select(scores).where(~simulated).exists(), *(sa.select(t).exists() for t in tables))
-        ).one()
+        scored, waiting, read, clustered, drafted = (
+            db.scalar(sa.select(rows.exists()))
+            for rows in (
+                sa.select(scores).where(~simulated),
+                *map(sa.select, (schema.chores, schema.readings, schema.clusters, schema.regressions)),
+            )
+        )
     filled = {
         "quality": scored,
         "live": waiting or read,

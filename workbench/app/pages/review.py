@@ -87,7 +87,9 @@ def _filters(folder: Folder, rubric: Rubric) -> View:
 
 
 def _sentence(wanted: View, queue: Queue, browsing: bool) -> str:
-    items, judge = words.count(queue.total, "item") if queue.total else "no item", wanted.judge or "a judge"
+    items, judge = words.count(queue.total, "item"), wanted.judge or "a judge"
+    if not queue.total:
+        return "There is no disagreement to review here."
     if wanted.queue == "experts":
         found = f"The experts differ or are unsure on {items}."
     elif wanted.gold:
@@ -97,7 +99,7 @@ def _sentence(wanted: View, queue: Queue, browsing: bool) -> str:
         )
     else:
         found = f"{wanted.judge or 'A judge'} differs from the experts on {items}."
-    if browsing or not queue.total:
+    if browsing:
         return found
     held = f", and {queue.held_out:,} are held out for proving fixes" if queue.held_out else ""
     waiting = "All" if queue.waiting == queue.total > 1 else f"{queue.waiting:,}"

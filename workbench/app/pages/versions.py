@@ -49,15 +49,14 @@ def show(folder: Folder, person: Person) -> None:
             show_trends(folder, row.dimension)
         if before != after:
             show_flips(folder, result, row)
-    changes = [Heading(5, "Kappa, before and after"), tables.changes(result.rows)]
-    listed = [Heading(5, "All versions"), tables.versions(list_versions(folder).versions)]
-    widgets.details(*(changes if row and before != after else []), *listed)
+    changes = tables.changes(result.rows if before != after else [])
+    widgets.details(changes, Heading(5, "All versions"), tables.versions(list_versions(folder).versions))
 
 
 def _scorings(folder: Folder) -> dict[str, str]:
     """What may follow a version's name in a side, with its title."""
     runs = list_runs(folder)[::-1]
-    judges = [each.judge for each in (*figures.compared(folder).comparisons, *runs)]
+    judges = [row.judge for row in figures.compared(folder).comparisons] + [run.judge for run in runs]
     # Two runs within a minute would read the same, and a choice is known by its title.
     dated = {
         f"{run.judge}@{run.id}": f"{run.judge}, {findings.moment(run.at)} ({run.id[-4:]})" for run in runs
@@ -86,11 +85,9 @@ def _choose_row(result: Diff) -> DiffRow | None:
         + f" ({words.number(row.change.value, True)})" * (result.before != result.after)
         for (judge, dimension, was), row in rows.items()
     }
-    return (
-        rows[view.choose(("judge", "dimension", "was"), "Look closer at", titles, width=340)]
-        if rows
-        else None
-    )
+    if not rows:
+        return None
+    return rows[view.choose(("judge", "dimension", "was"), "Look closer at", titles, width=340)]
 
 
 def _show_change(folder: Folder, result: Diff, row: DiffRow | None) -> None:

@@ -68,7 +68,7 @@ def _show_fault(folder: Folder, person: Person, judge: str, key: str, fault: Fau
         st.caption("This conversation is held out for proving fixes, so it cannot become an anchor.")
         return
     dimension = load_rubric(folder.rubric)[fault.dimension]
-    with st.expander("The judge is wrong"), st.form(f"wrong {key} {item}", border=False):
+    with view.fold("wrong", "The judge is wrong", item), st.form(f"wrong {key} {item}", border=False):
         others = [value for value in dimension.values if value != fault.verdict.value]
         label = "It should have said"
         value = st.selectbox(label, others) if others else st.text_input(label)

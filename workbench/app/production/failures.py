@@ -5,7 +5,7 @@ import streamlit as st
 from calibration.production.failures.finding import failures
 from calibration.production.failures.kept import Cluster, lost_members, read_clusters
 from calibration.production.scorers import load_scorers
-from calibration.production.standings import read_standings
+from calibration.production.standings import read_statuses
 from labeling.folder import Folder
 from labeling.people import Person
 from workbench import failure_words, findings
@@ -39,7 +39,7 @@ def show(folder: Folder, person: Person) -> None:
         st.warning("A cluster is missing, because a conversation that it quoted was deleted. Cluster again.")
     if found:
         controls.caption(f"Clustered on {findings.moment(found[0].found_at)}")
-        statuses = {name: str(each.status) for name, each in read_standings(folder, judge).items()}
+        statuses = read_statuses(folder, judge, {name for each in found for name in each.dimensions})
         undated = [] if found[0].trend.until else ["Trend"]
         chosen = found[pick_row(failure_words.overview(found, statuses).without(*undated), 260)]
         st.markdown(f"#### {plain(chosen.name)}")

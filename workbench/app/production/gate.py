@@ -5,7 +5,7 @@ import streamlit as st
 from calibration.production.gate.evidence import read_evidence
 from calibration.production.gate.history import Series, read_history
 from calibration.production.gate.waivers import DAYS, LONGEST_REASON, list_waivers, waive, withdraw_waiver
-from calibration.production.standings import read_standings
+from calibration.production.standings import read_statuses
 from labeling.folder import Folder
 from labeling.people import Person
 from workbench import findings, gate_words, words
@@ -26,22 +26,15 @@ def show(folder: Folder, person: Person) -> None:
     answer, titles = st.container(), {key: ", judged by ".join(key) for key in history}
     series = history[view.choose(("suite", "judge"), "Suite", titles, width=440)]
     last = series.runs[-1]
-    short = f": {words.count(last.failures, 'score')} fell short" if last.failures else ""
-    answer.subheader(
-        plain(f"The last gate on {series.suite} {'passed' if last.passed else f'failed{short}'}.")
-    )
-    answer.caption(
-        plain(
-            f"{words.count(last.conversations, 'conversation')}, judged by {series.judge} "
-            f"on {findings.moment(last.at)}."
-        )
-    )
+    failed = f"failed: {words.count(last.failures, 'score')} fell short" if last.failures else "failed"
+    answer.subheader(plain(f"The last gate on {series.suite} {'passed' if last.passed else failed}."))
+    answer.caption(f"On {words.count(last.conversations, 'conversation')}, {findings.moment(last.at)}.")
     widgets.lines(last.problems)
     table, chart = st.columns([2, 3], gap="large") if len(series.runs) > 1 else [st.container()] * 2
     with table, explained():
-        standings = read_standings(folder, series.judge)
+        statuses = read_statuses(folder, series.judge, last.levels)
         rows = [
-            [name, words.number(level.mean), words.number(level.baseline), standings[name].status]
+            [name, words.number(level.mean), words.number(level.baseline), statuses[name]]
             for name, level in last.levels.items()
         ]
         widgets.blocks(Table(["Dimension", "Mean", "Baseline", "Judge is"], rows))
@@ -63,6 +56,8 @@ def _show_failures(folder: Folder, person: Person, series: Series) -> None:
     with listing:
         shown = gate_words.shortfalls(failure for failure, _ in evidence)
         failure, conversation = evidence[pick_row(shown.without("Why"), 285)]
+        if series.runs[-1].failures > len(evidence):
+            st.caption(f"The first {len(evidence):,} are listed. The gate's own report has them all.")
         st.text(gate_words.why(failure))
         if failure.of_the_assistant:
             with st.form(f"waive {failure.conversation_id} {failure.dimension}"), explained():
