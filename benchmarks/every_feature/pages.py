@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.every_feature.inputs import set_up
 from benchmarks.every_feature.steps import STEPS
@@ -40,16 +41,8 @@ BUTTONS = [
 FILLING = ("import scores", "invite", "import labels second", "freeze -m", "calibrate --judge", "score")
 FILLING += ("check --judge no-pii", "gate", "monitor --watch", "failures --judge", "simulate")
 
-# Counts the page's finished runs, each once it is painted.
-WATCH = """
-window.finished = 0;
-let running = false;
-new MutationObserver(() => {
-  const state = document.querySelector("[data-test-script-state]")?.dataset.testScriptState;
-  if (running && state === "notRunning") requestAnimationFrame(() => window.finished++);
-  running = state === "running" || (running && state !== "notRunning");
-}).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"]});
-"""
+PAINTED = """() => document.querySelector("[data-test-script-state=notRunning]")
+  && new Promise(painted => requestAnimationFrame(() => setTimeout(() => painted(true))))"""
 
 
 def on_pages() -> Iterator[tuple[str, str, Measure]]:
@@ -81,6 +74,8 @@ class Visit:
 
     def __init__(self, server: Server, page: Page, start: Measure) -> None:
         self.server, self.page, self.start = server, page, start
+        self._runs = 0
+        page.on("websocket", lambda socket: socket.on("framereceived", self._count_runs))
 
     @classmethod
     @contextmanager
@@ -90,8 +85,7 @@ class Visit:
         start = Stopwatch(server.process.pid).read()._replace(seconds=watch.read().seconds)
         try:
             with browser.new_context() as context:
-                context.set_default_timeout(300_000)
-                context.add_init_script(WATCH)
+                context.set_default_timeout(120_000)
                 context.request.get(server.lead_link, max_redirects=0)
                 yield cls(server, context.new_page(), start)
         finally:
@@ -99,7 +93,7 @@ class Visit:
 
     def open(self, view: str) -> Measure:
         self.page.goto("about:blank")
-        return self._time(lambda: self.page.goto(f"{self.server.url}/{view}", wait_until="commit"), 0)
+        return self._time(lambda: self.page.goto(f"{self.server.url}/{view}", wait_until="commit"))
 
     def press(self, button: str) -> Measure:
         found = self.page.get_by_role("button", name=button).first
@@ -118,12 +112,20 @@ class Visit:
         )
         yield f"Press Import these {kind.lower()}", "First", self.press(f"Import these {kind.lower()}")
 
-    def _time(self, act: Callable[[], object], before: int | None = None) -> Measure:
-        before = self.page.evaluate("window.finished") if before is None else before
-        watch = Stopwatch(self.server.process.pid)
+    def _time(self, act: Callable[[], object]) -> Measure:
+        """Until the page's script has run to its end, and the browser has painted that."""
+        before, watch = self._runs, Stopwatch(self.server.process.pid)
         act()
-        self.page.wait_for_function(f"() => window.finished > {before}", polling=10)
+        while self._runs == before and watch.read().seconds < 120:
+            self.page.wait_for_timeout(10)
+        self.page.wait_for_function(PAINTED, polling=10)
         measure = watch.read()
-        if faults := self.page.locator("[data-testid=stAlertContentError]").all_inner_texts():
-            raise SystemExit(f"{self.page.url}: {faults}")
+        faults = self.page.locator("[data-testid=stAlertContentError]").all_inner_texts()
+        if faults or self._runs == before:
+            raise SystemExit(f"{self.page.url} did not answer. {faults}")
         return measure
+
+    def _count_runs(self, frame: bytes) -> None:
+        message = ForwardMsg.FromString(frame)
+        if message.HasField("script_finished"):
+            self._runs += message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
