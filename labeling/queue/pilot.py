@@ -15,7 +15,7 @@ from labeling.queue.pool import draw
 from labeling.queue.questions import read_questions
 from labeling.queue.steering import adopt, change_plan, steering
 from labeling.results import Result
-from labeling.rubric import UNSURE
+from labeling.rubric import NOT_APPLICABLE, UNSURE, Dimension
 from labeling.store.schema import draws, labels, pool, tasks
 from labeling.store.settings import read_setting, write_setting
 
@@ -109,7 +109,16 @@ def pilot_report(folder: Folder) -> PilotReport:
         items.append(
             PilotItem(conversation_id, turn, dimension, values, notes, pointed[conversation_id], dissent)
         )
-    items.sort(key=lambda item: -item.dissent)
+    items.sort(key=lambda item: (-item.dissent, -_distance(item, rubric[item.dimension])))
     labeled = Counter(task.labeler for task in work if task.state == "done")
     split = sum(item.dissent > 0 for item in items)
     return PilotReport(running, len(ids), dict(sorted(labeled.items())), compared, split, items)
+
+
+def _distance(item: PilotItem, dimension: Dimension) -> float:
+    """Between the answers furthest apart, as a share of the scale: 1 against 5 says more than 1 against 2."""
+    codes = [dimension.code(value) for value in item.values.values() if value not in (NOT_APPLICABLE, UNSURE)]
+    if not codes or dimension.scale == "nominal":
+        return 1
+    low, high = dimension.range or (0, len(dimension.values) - 1)
+    return (max(codes) - min(codes)) / (high - low)

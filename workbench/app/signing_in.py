@@ -18,11 +18,11 @@ _PAGE = re.compile(r"/[a-z]+(\?[!-~]{0,2000})?")
 
 def ask_to_sign_in(request: HTTPConnection) -> Response:
     """Remembers the view that a colleague's address names, for when they have opened their own link."""
-    advice = "Open your personal link to sign in. If it no longer works, ask your lead for a new one."
+    advice = "Open your personal link{}. If it no longer works, ask your lead for a new one."
     wanted = f"{request.scope['path']}?{request.scope['query_string'].decode('latin-1')}".removesuffix("?")
     if not (wants_page(request) and _PAGE.fullmatch(wanted)):
-        return refusal(request, 401, "You are not signed in", advice)
-    response = refusal(request, 401, "You are not signed in", f"{advice} It will bring you back here.")
+        return refusal(request, 401, "You are not signed in", advice.format(""))
+    response = refusal(request, 401, "You are not signed in", advice.format(", which brings you back here"))
     response.set_cookie(_RETURN, quote(wanted, safe=""), 3600, path="/join", httponly=True)
     return response
 

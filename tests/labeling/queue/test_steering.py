@@ -90,6 +90,16 @@ def test_in_a_pilot_everyone_labels_the_same_twenty_and_the_lead_sees_the_splits
     assert pilot_report(folder).split == 1
 
 
+def test_a_pilot_lists_the_widest_split_first(stocked):
+    folder = stocked(3, "dimensions: {grade: {question: How good, scale: ordinal, values: [1, 2, 3, 4, 5]}}")
+    start_pilot(folder)
+    Expert(folder, "expert-a").work()
+    Expert(folder, "expert-b").work(
+        pick=lambda task, _: {"c0": "4", "c1": "1", "c2": "3"}[task.conversation_id]
+    )
+    assert [item.conversation_id for item in pilot_report(folder).items] == ["c1", "c2", "c0"]
+
+
 def test_hours_left_follow_from_the_pace_and_the_overlap_still_wanted(stocked):
     folder = stocked(40)
     assert team_progress(folder).hours_left is None

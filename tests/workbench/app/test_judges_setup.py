@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from labeling.rubric import load_rubric
 from tests.building import add_chats, add_labels, chat
+from tests.desks import choose
 from tests.judging import DRAFTED
 from tests.mock_model import WRONG_KEY, MockModel, last_value
 
@@ -39,8 +40,7 @@ def test_a_lead_adds_tries_and_calibrates_a_judge_and_drafts_with_it(
         expect(page.get_by_text("The key was not accepted")).to_be_visible()
 
         page.get_by_text("Add or change a model judge").click()
-        page.get_by_role("combobox", name="Judge to change").click()
-        page.get_by_role("option", name="main").click()
+        choose(page, "Judge to change", "main")
         expect(page.get_by_label("Name", exact=True)).to_have_count(0)
         save_key("sk-right-key")
         press("Try it")

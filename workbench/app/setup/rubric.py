@@ -59,7 +59,7 @@ def show(folder: Folder, person: Person) -> None:
         with beside:
             mount("preview", "preview", height=640, **preview(folder, rubric, name))
 
-    bar.markdown(":orange-badge[Not saved yet]" if unsaved() else "", width="content")
+    bar.markdown(":yellow-badge[Not saved yet]" if unsaved() else "", width="content")
     if bar.button("Discard changes", disabled=not unsaved()):
         del st.session_state["rubric draft"]
         st.rerun()
