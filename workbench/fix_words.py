@@ -18,6 +18,17 @@ def at_most(calls: int, cost: float | None) -> str:
     return f"This takes at most {words.count(calls, 'call')}. {price}"
 
 
+def effect(proposal: "Proposal") -> str:
+    """What applying it would do."""
+    if remap := proposal.candidates[0].edit.remap:
+        moves = ", ".join(f"{old} as {new}" for old, new in remap.items())
+        return f"The judge answers as before, and its values count differently: {moves}."
+    return (
+        "It changes the rubric, which judges and experts both read: its guidance, or its anchors, "
+        "which are examples with the right answer."
+    )
+
+
 def proof(proposal: "Proposal") -> list[str]:
     spent = f"Ranking the candidates took {proposal.spent:,} of a budget of {proposal.budget:,} verdicts."
     if proposal.p is None:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+AGREEMENT = "Agreement with the experts (kappa) is 1 if perfect, and 0 or less if no better than guessing."
+
 TERMS = {
-    "Kappa": "Agreement with the experts, beyond what luck would give: 1 is perfect, and 0 is guessing.",
+    "Kappa": AGREEMENT,
     "95%": "The likely range. Other conversations would give a slightly different figure, and 19 times "
     "in 20 such a range holds the true one.",
     "Status": "Trusted: the whole likely range of its agreement reaches the target. Failing: all of it lies "
@@ -48,9 +50,6 @@ TERMS = {
     "False failures expected": "How many good conversations a judge with this record fails by mistake.",
     "Failure rate": "The share of conversations in which the assistant crashed or fell below a floor.",
 }
-
-AGREEMENT = "Agreement (kappa) runs from 0, which is guessing, to 1, which is perfect."
-"""For where a page says just "agreement"."""
 
 # These mean the same wherever they stand. The others are terms only as the name of a column.
 _ANYWHERE = re.compile(r"kappa|\bbias\b|95%|hold-out|alternative annotator test", re.IGNORECASE)

@@ -20,7 +20,7 @@ from workbench.app.picking import item_cells, pick_row, show_answer, show_item
 from workbench.app.progress import progress_bar
 from workbench.app.text import plain
 from workbench.charts.fixes import proof_chart, tuning_chart
-from workbench.fix_words import at_most, candidates, proof, trials
+from workbench.fix_words import at_most, candidates, effect, proof, trials
 from workbench.report.rendering import with_terms
 from workbench.tables import Table
 
@@ -65,10 +65,8 @@ def _show_proposal(folder: Folder, person: Person, proposal: Proposal, target: f
         st.rerun()
     if proposal.after.value is not None:
         widgets.chart(proof_chart(proposal, target), "proof")
-    if proposal.diff and (remap := proposal.candidates[0].edit.remap):
-        moves = ", ".join(f"{old} as {new}" for old, new in remap.items())
-        st.markdown(plain(f"The judge answers as before, and its values count differently: {moves}."))
     if proposal.diff:
+        st.markdown(plain(effect(proposal)))
         view.fold("change", "The exact change").code(proposal.diff, "diff", wrap_lines=True)
     if proposal.fixed or proposal.broken:
         title = f"{words.count(len(proposal.fixed), 'held-out item')} fixed, {len(proposal.broken):,} broken"

@@ -45,7 +45,9 @@ _RULES = """
 [data-testid="stMarkdownContainer"] code, [data-testid="stCaptionContainer"] code { font-size: .9em; }
 [data-testid="stPageLink-NavLink"] { padding-left: 0; background: none !important; }
 [data-testid^="stBaseButton-primary"]:enabled, [data-tag] { color: var(--on-accent) !important; }
-[data-testid="stCode"] code span:not(.deleted, .inserted, .deleted *, .inserted *) { color: var(--soft); }
+[data-testid="stCode"] .token { color: var(--soft) !important; }
+[data-testid="stCode"] .token.inserted { color: var(--accent) !important; }
+[data-testid="stCode"] .token.deleted { color: var(--alarm) !important; }
 .js-plotly-plot .textpoint text { fill: var(--ink) !important; fill-opacity: 1 !important; }
 @media (max-width: 60rem) {
   [data-testid="stColumn"]:has(> div > :is([class*="st-key-rows-"], .st-key-trust)) { min-width: 100%; }

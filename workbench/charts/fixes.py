@@ -49,6 +49,7 @@ def tuning_chart(tuning: Tuning) -> go.Figure:
             "hoverinfo": "text",
             "mode": "markers",
             "marker": {"size": 12, "color": colour, "symbol": symbol},
+            "cliponaxis": False,
             "name": name,
             "legendgroup": name,
         }

@@ -45,7 +45,7 @@ def test_labels_given_by_key_are_frozen_calibrated_and_found_in_the_figures(new_
 
     page = visit(server.lead_link, "/setup?section=Judges")
     click(page, "Freeze and calibrate")
-    page.get_by_role("link", name="See which on the Overview").click()
+    page.get_by_role("link", name="on the Overview").click()
     expect(page.get_by_text("matches them exactly on 88% of 24 items")).to_be_visible()
     kappa = cohen_kappa_score(list(given.values()), list(scores.values()))
     expect(page.locator("td", has_text=f"{kappa:.2f} (").first).to_be_attached()

@@ -63,7 +63,7 @@ def _show_judges(folder: Folder, report: Calibration) -> None:
             view.ask(judge=rows[int(point["y"])].judge, dimension=rows[int(point["y"])].dimension)
         st.caption(
             f"On {report.versions[-1]}. {AGREEMENT} A judge is trusted when its whole line, the likely "
-            "range, reaches the target. A ring shows how well one expert agrees with the others."
+            "range, reaches the target. A ring is one expert, measured against the others as a judge is."
         )
     st.divider()
     keyed = {(row.judge, row.dimension): row for row in rows}
