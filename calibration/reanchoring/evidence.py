@@ -60,9 +60,9 @@ def _experts(dimension: Dimension, alpha: agreement.Figure) -> Iterator[Pattern]
         sure = alpha.high < dimension.target
         yield Pattern(
             "experts",
-            f"The experts disagree among themselves: their agreement is {alpha.value:.2f}, below the "
-            f"target of {dimension.target:g}. The rubric {'is' if sure else 'may be'} at fault, so make the "
-            "question clearer first.",
+            f"The experts disagree among themselves (alpha {alpha.value:.2f}, against a target of "
+            f"{dimension.target:g}). The rubric {'is' if sure else 'may be'} at fault, so make the question "
+            "clearer first.",
         )
 
 
