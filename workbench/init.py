@@ -16,10 +16,6 @@ from labeling.versions import version_names
 _RUBRIC = """\
 # Each dimension is one question that experts and judges answer.
 dimensions:
-  overall:
-    question: Would you be glad to have this conversation go out under your name?
-    values: [bad, good]
-
   # A question on each turn, with a scale, guidance and an example:
   #
   # relevance:
@@ -32,6 +28,10 @@ dimensions:
   #     - value: 1
   #       text: "User: Where is my parcel? Assistant: Have you seen our sale?"
   #       why: Does not answer.
+
+  overall:
+    question: Would you be glad to have this conversation go out under your name?
+    values: [bad, good]
 """
 
 _WINDOW = "# The earlier turns that model judges see when they judge a turn.\nwindow: {}\n\n"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from labeling.errors import InputError
-from labeling.formats import answer_tables, argilla, label_studio, langfuse_scores
+from labeling.formats import answer_tables, argilla, label_studio, langfuse_scores, transcripts
 from labeling.formats.answers import PARTS, Asked, Written
 from labeling.formats.choices import Question, Undecided, listed
 from labeling.formats.fields import Record, key_among
@@ -55,7 +55,8 @@ def _has_answers(head: Record, asked: Asked) -> bool:
 
 def _nothing_found(source: Source, asked: Asked) -> InputError:
     kind = "scores" if asked.scores else "labels"
-    names, others = list(dict.fromkeys((asked.dimensions or {}).values())), list(asked.ignored)
+    names = list(dict.fromkeys((asked.dimensions or {}).values()))
+    others = [name for name in asked.ignored if not key_among([name], transcripts.COLUMNS)]
     if not others:
         return InputError(f"{source.name} holds no {kind}.")
     problem = (

@@ -23,7 +23,7 @@ Batches = Iterable[pa.RecordBatch]
 SPREADSHEETS = (".csv", ".tsv", ".xlsx")
 _JSON = (".jsonl", ".json")
 EXTENSIONS = (*_JSON, *SPREADSHEETS, ".parquet")
-BATCH = 10_000
+BATCH = 2000
 
 
 def check_table_destination(path: Path) -> None:
@@ -59,7 +59,7 @@ def write_rows(path: Path, columns: pa.Schema, rows: Rows) -> None:
 def in_batches(rows: Rows, columns: pa.Schema) -> Iterator[pa.RecordBatch]:
     rest = iter(rows)
     while part := list(islice(rest, BATCH)):
-        yield pa.RecordBatch.from_pylist(part, columns)
+        yield from pa.Table.from_pylist(part, columns).to_batches()
 
 
 def _json(path: Path, rows: Rows, lines: bool) -> None:

@@ -1,9 +1,12 @@
+import re
 import subprocess
 
 import pytest
 
 from labeling.errors import InputError
 from labeling.folder import Folder
+from labeling.rubric import parse_rubric
+from labeling.rubric.editing import with_settings
 from labeling.versions.freezing import freeze
 from tests.building import add_chats, add_labels, chat, workbench
 from workbench.init import init
@@ -61,3 +64,10 @@ def test_an_existing_rubric_is_never_replaced(new_workspace, tmp_path):
 
 def test_outside_a_workspace_a_command_says_how_to_make_one(tmp_path):
     assert "workbench init" in workbench(str(tmp_path), "freeze", status=2)["error"]
+
+
+def test_the_first_rubrics_example_can_be_uncommented_after_an_edit(tmp_path):
+    init(tmp_path)
+    edited = with_settings((tmp_path / "rubric.yaml").read_text(), "overall", {"guidance": "Be strict."})
+    rubric = parse_rubric(re.sub(r"(?m)^  # (?!A question)", "  ", edited))
+    assert (rubric["overall"].guidance, rubric["relevance"].level) == ("Be strict.", "turn")

@@ -205,3 +205,7 @@ def test_one_spreadsheet_without_ids_gives_a_rubric_conversations_and_labels(new
     }
     folder = new_workspace(draft.text)
     assert (import_conversations(folder, paths).added, import_labels(folder, paths).added) == (3, 15)
+
+
+def test_the_conversations_own_columns_are_not_offered_as_labels(imported):
+    assert refusal(imported, "id,Grade,Transcript\n007,pass,User: Hi\n").count("Transcript") == 0
