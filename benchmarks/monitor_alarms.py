@@ -14,7 +14,7 @@ import numpy as np
 
 from calibration.agreement.weeks import BASELINE, WEEK
 from calibration.production.monitor import trends
-from calibration.production.monitor.coverage import Reference, traits_of
+from calibration.production.monitor.coverage import Yardstick
 from labeling.conversations import Conversation, Message
 
 SCORES = {
@@ -66,9 +66,9 @@ def alarms(
 ) -> Iterator[str]:
     """The kinds that fire at each look. From `START` on, the share `new` is on an unlabeled topic."""
     days = traffic(rng, START + looks + 1, volume, sway, **change)
-    reference = Reference("v1", "", [traits_of(each, "") for each in chats(rng, 200, range(1, 6))], "")
+    yardstick = Yardstick(chats(rng, 200, range(1, 6)), "")
     usual, other = (
-        np.mean([*map(reference.covers, chats(rng, 400, each))]) for each in (range(1, 6), range(6, 7))
+        np.mean([*map(yardstick.covers, chats(rng, 400, each))]) for each in (range(1, 6), range(6, 7))
     )
     seen = rng.poisson(volume, START + looks + 1)
     covered = rng.binomial(seen, usual + (other - usual) * new * (np.arange(len(seen)) >= START))
@@ -77,7 +77,7 @@ def alarms(
         window = {key: own[look : look + trends.SPAN] for key, own in days.items()}
         rows = trends.trends_of(window, STATUSES)
         yield from (row.kind for row in rows if row.fell)
-        yield from ["uncovered"] * trends.coverage_of(window, reference).exceeded
+        yield from ["uncovered"] * trends.coverage_of(window, "v1", 200).exceeded
         yield from ("plain" for row in rows if (row.change.value or 0) <= -0.03)
 
 

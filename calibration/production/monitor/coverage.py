@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,7 +10,7 @@ from calibration.production.cells import NONE, value_under
 from calibration.production.wording import words_in
 from labeling.conversations import Conversation
 from labeling.folder import Folder
-from labeling.versions import read_version, version_names
+from labeling.versions import Version, newest_version
 
 STRANGEST = 0.05
 """A conversation is uncovered if it is stranger than all but this share of the labeled ones."""
@@ -26,19 +27,18 @@ class Traits:
     turns: int
 
 
-class Reference:
-    """The newest version's conversations. Each is measured against the others, as a new one would be."""
+class Yardstick:
+    """Labeled conversations. Each is measured against the others, as a new one would be."""
 
-    def __init__(self, version: str, basis: str, conversations: list[Traits], key: str) -> None:
-        self.version, self.basis, self.size, self._key = version, basis, len(conversations), key
-        self.rank = max(1, round(STRANGEST * self.size))
-        self._words = Counter(word for each in conversations for word in each.words)
-        self._scenarios = Counter(each.scenario for each in conversations if each.scenario)
-        self._longest = sorted(each.turns for each in conversations)[-2:]
-        self._limit = sorted(self._strangeness(each, itself=1) for each in conversations)[-self.rank]
+    def __init__(self, conversations: Iterable[Conversation], key: str) -> None:
+        labeled, self._key = [_traits(each, key) for each in conversations], key
+        self._words = Counter(word for each in labeled for word in each.words)
+        self._scenarios = Counter(each.scenario for each in labeled if each.scenario)
+        self._longest = sorted(each.turns for each in labeled)[-2:]
+        self._limit = sorted(self._strangeness(each, itself=1) for each in labeled)[-rank_of(len(labeled))]
 
     def covers(self, conversation: Conversation) -> bool:
-        return self._strangeness(traits_of(conversation, self._key), itself=0) <= self._limit
+        return self._strangeness(_traits(conversation, self._key), itself=0) <= self._limit
 
     def _strangeness(self, traits: Traits, itself: int) -> Strangeness:
         """First a scenario or a length that was never labeled, then how rare the user's words are."""
@@ -50,10 +50,30 @@ class Reference:
         )
 
 
+@dataclass(frozen=True)
+class Reference:
+    """The newest version. Its text is read only when a conversation is to be measured."""
+
+    version: Version
+    key: str
+
+    @property
+    def basis(self) -> str:
+        return f"{self.version.manifest.hash} {self.key}"
+
+    def covers(self, conversation: Conversation) -> bool:
+        return _yardstick(self).covers(conversation)
+
+
 def read_reference(folder: Folder, key: str) -> Reference | None:
     """None until a version has enough conversations to compare with."""
-    names = version_names(folder)
-    return _reference(folder, names[-1], key) if names else None
+    version = newest_version(folder)
+    return Reference(version, key) if version and len(version.index) >= FEWEST else None
+
+
+def rank_of(size: int) -> int:
+    """The place, from the strangest, of the labeled conversation that sets the limit."""
+    return max(1, round(STRANGEST * size))
 
 
 def scenario_of(conversation: Conversation, key: str) -> str:
@@ -63,12 +83,10 @@ def scenario_of(conversation: Conversation, key: str) -> str:
 
 
 @lru_cache(maxsize=1)
-def _reference(folder: Folder, name: str, key: str) -> Reference | None:
-    version = read_version(folder, name)
-    traits = [traits_of(each, key) for each in version.conversations()]
-    return Reference(name, f"{version.manifest.hash} {key}", traits, key) if len(traits) >= FEWEST else None
+def _yardstick(reference: Reference) -> Yardstick:
+    return Yardstick(reference.version.conversations(), reference.key)
 
 
-def traits_of(conversation: Conversation, key: str) -> Traits:
+def _traits(conversation: Conversation, key: str) -> Traits:
     said = " ".join(message.content for message in conversation.messages if message.role == "user")
     return Traits(set(words_in(said)), scenario_of(conversation, key), len(conversation.turns))

@@ -82,7 +82,8 @@ def monitor_status(folder: Folder, judges: Sequence[str] = (), now: float | None
         held = db.scalar(sa.select(sa.func.count()).select_from(_RECEIVED)) or 0
         newest = db.scalar(sa.select(sa.func.max(schema.chores.c.at)).select_from(_RECEIVED))
     rows = trends.trends_of(days, statuses)
-    coverage = trends.coverage_of(days, reference) if reference else None
+    labeled = reference.version if reference else None
+    coverage = trends.coverage_of(days, labeled.name, len(labeled.index)) if labeled else None
 
     alarms = {
         each.key: each

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from calibration.agreement import Figure, weeks
 from calibration.agreement.records import Floats
-from calibration.production.monitor.coverage import Reference
+from calibration.production.monitor.coverage import rank_of
 from calibration.production.monitor.judging import COVERAGE
 from labeling.store.schema import readings
 
@@ -103,15 +103,16 @@ def trends_of(days: Mapping[Key, Floats], statuses: Mapping[tuple[str, str], str
     ]
 
 
-def coverage_of(days: Mapping[Key, Floats], reference: Reference) -> Coverage:
+def coverage_of(days: Mapping[Key, Floats], version: str, size: int) -> Coverage:
+    """`size` counts the conversations of the version."""
     count, covered = days.get(("uncovered", *COVERAGE, ""), np.zeros((SPAN, 4))).T[:2]
     own = np.column_stack([count, count - covered, count - covered])
     seen, uncovered, _ = map(int, own[_WEEK].sum(axis=0))
-    expected = reference.rank / (reference.size + 1)
+    expected = rank_of(size) / (size + 1)
     exceeded = (
         seen >= weeks.FEWEST
         and uncovered / seen >= expected + weeks.DROP
-        and weeks.p_uncovered(uncovered, seen, reference.rank, reference.size) <= weeks.daily_level(KINDS, 1)
+        and weeks.p_uncovered(uncovered, seen, rank_of(size), size) <= weeks.daily_level(KINDS, 1)
     )
     shares = weeks.mean_score(own[_WEEK]), weeks.mean_score(own[_TODAY])
-    return Coverage(reference.version, seen, *shares, expected, exceeded)
+    return Coverage(version, seen, *shares, expected, exceeded)
