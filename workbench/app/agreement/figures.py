@@ -9,9 +9,13 @@ from calibration.comparing import Compared, Comparison, compare
 from calibration.diff import Diff, diff
 from calibration.drift.history import Moment, history
 from calibration.figures.rows import JudgeRow, judge_row
+from calibration.judges import load_judges
 from calibration.reanchoring.evidence import Pattern, find_patterns
 from calibration.reanchoring.halves import Halves, split
+from calibration.runs import list_runs
+from calibration.runs.recorded import imported_judges
 from labeling.folder import Folder
+from labeling.rubric import load_rubric
 from labeling.versions import version_names
 
 
@@ -42,6 +46,11 @@ def compared(folder: Folder) -> Compared:
 @_kept
 def newest(folder: Folder) -> Calibration:
     return summarize(folder, version_names(folder)[-1:], compared(folder))
+
+
+def judge_names(folder: Folder) -> list[str]:
+    """Today's judges, and those whose scores were imported."""
+    return [*load_judges(folder, load_rubric(folder.rubric)), *imported_judges(list_runs(folder))]
 
 
 def comparison(folder: Folder, row: JudgeRow) -> Comparison:

@@ -5,10 +5,7 @@ from dataclasses import replace
 import msgspec
 import streamlit as st
 
-from calibration.judges import load_judges
 from calibration.reanchoring.review.queues import Queue, View, review_queue
-from calibration.runs import list_runs
-from calibration.runs.recorded import imported_judges
 from labeling.anchors import anchor_conversations
 from labeling.folder import Folder
 from labeling.people import Person
@@ -17,6 +14,7 @@ from labeling.versions import version_names
 from labeling.versions.resuming import resume
 from workbench import words
 from workbench.app import view, widgets
+from workbench.app.agreement.figures import judge_names
 from workbench.app.desk import cards
 from workbench.app.desk.component import mount_desk
 from workbench.app.picking import item_cells
@@ -73,7 +71,7 @@ def _filters(folder: Folder, rubric: Rubric) -> View:
     if wanted.queue == "experts":
         return replace(wanted, version=narrow("version", "Today's labels", version_names(folder)))
     version = narrow("version", "Newest version", version_names(folder))
-    judge = narrow("judge", "All judges", [*load_judges(folder, rubric), *imported_judges(list_runs(folder))])
+    judge = narrow("judge", "All judges", judge_names(folder))
     wanted, gold, verdict = (
         replace(wanted, version=version, judge=judge),
         view.asked("gold"),

@@ -56,12 +56,11 @@ def show(folder: Folder, person: Person) -> None:
 def _scorings(folder: Folder) -> dict[str, str]:
     """What may follow a version's name in a side, with its title."""
     runs = list_runs(folder)[::-1]
-    judges = [row.judge for row in figures.compared(folder).comparisons] + [run.judge for run in runs]
     # Two runs within a minute would read the same, and a choice is known by its title.
     dated = {
         f"{run.judge}@{run.id}": f"{run.judge}, {findings.moment(run.at)} ({run.id[-4:]})" for run in runs
     }
-    return {"": "Today's judges"} | {name: name for name in judges} | dated
+    return {"": "Today's judges"} | {name: name for name in figures.judge_names(folder)} | dated
 
 
 def _choose_side(label: str, names: list[str], default: str, scorings: dict[str, str]) -> str:

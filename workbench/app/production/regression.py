@@ -14,6 +14,7 @@ from workbench import regression_words, words
 from workbench.app import view, widgets
 from workbench.app.desk.component import show_conversation
 from workbench.app.picking import pick_row
+from workbench.app.progress import progress_bar
 from workbench.app.text import explained, plain
 from workbench.tables import Table
 
@@ -29,7 +30,8 @@ def show(folder: Folder, person: Person) -> None:
         searching, freezing = st.button("Propose from production"), st.button("Freeze the next version")
     with explained():
         if searching:
-            found = propose(folder, name)
+            with progress_bar() as progress:
+                found = propose(folder, name, progress=progress)
             more = words.count(len(found.conversation_ids), "more conversation")
             st.info(plain(" ".join([f"{more} proposed.", *found.notes])))
         if freezing:
