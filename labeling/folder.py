@@ -1,19 +1,14 @@
 """Where each thing lives in a workspace folder, and the lock that writers share."""
 
 import os
-import shutil
-import time
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from labeling.errors import InputError
 
-_LIVE = Path("data", "live")
-_ABANDONED = 3600
-"""Seconds without a change, after which a part of a file is taken for what a killed command left."""
+LIVE = Path("data", "live")
 
 
 @dataclass(frozen=True)
@@ -68,7 +63,7 @@ class Folder:
     @property
     def live(self) -> Path:
         """Private to this computer. It is made on first use, since a clone does not have it."""
-        path = self.root / _LIVE
+        path = self.root / LIVE
         # A kill or a full disk can leave it empty, and git would then be offered the store and the keys.
         if not (ignored := path / ".gitignore").exists() or not ignored.stat().st_size:
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -83,7 +78,7 @@ class Folder:
 
     @property
     def demo_note(self) -> Path:
-        return self.root / _LIVE / "demo-started"
+        return self.root / LIVE / "demo-started"
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -92,69 +87,3 @@ class Folder:
 
         with FileLock(self.live / "write.lock", is_singleton=True):
             yield
-
-
-def check_destination(path: Path) -> None:
-    """Stop, before any work, at a file that the user named and that cannot be written."""
-    if not path.parent.is_dir() or path.is_dir():
-        raise InputError(f"{path} cannot be written: name a file in a folder that exists.")
-    if not _is_stream(path) and not os.access(path.resolve().parent, os.W_OK):
-        raise InputError(f"{path} cannot be written: its folder is read-only.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a path at which to make a file or folder, which takes the place of `path` once it is whole."""
-    if _is_stream(path):
-        yield path
-        return
-    target = path.resolve()
-    partial = _out_of_sight(target) / f".unfinished-{uuid.uuid4().hex[:8]}{target.suffix}"
-    try:
-        remove_unfinished(partial.parent, older_than=_ABANDONED)
-        yield partial
-        for file in partial.iterdir() if partial.is_dir() else [partial]:
-            with file.open("rb+") as written:
-                os.fsync(written.fileno())
-        if target.is_file():
-            shutil.copymode(target, partial)
-        partial.replace(target)
-    except OSError as error:
-        if error.strerror and str(error.filename or partial).startswith(str(partial)):
-            error.filename = str(path)
-        raise
-    finally:
-        _remove(partial)
-
-
-def write_text(path: Path, text: str) -> None:
-    """Readers see the old text or the new, never a part."""
-    with replacing(path) as partial:
-        partial.write_text(text, encoding="utf-8", newline="\n")
-
-
-def _is_stream(path: Path) -> bool:
-    """Such as /dev/stdout."""
-    return path.is_char_device() or path.is_fifo()
-
-
-def _out_of_sight(path: Path) -> Path:
-    """In a workspace, its live folder, so that git never sees what a kill leaves. Else beside the file."""
-    for root in path.parents:
-        with suppress(OSError):
-            # A file cannot be renamed onto another disk.
-            if (root / _LIVE / ".gitignore").stat().st_dev == path.parent.stat().st_dev:
-                return Folder(root).live
-    return path.parent
-
-
-def remove_unfinished(parent: Path, older_than: float = 0) -> None:
-    with suppress(OSError):
-        for partial in parent.glob(".unfinished-????????*"):
-            if partial.stat().st_mtime <= time.time() - older_than:
-                _remove(partial)
-
-
-def _remove(path: Path) -> None:
-    with suppress(OSError):
-        shutil.rmtree(path) if path.is_dir() else path.unlink()

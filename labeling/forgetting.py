@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from labeling import store
 from labeling.conversations import digest
 from labeling.errors import InputError
-from labeling.folder import Folder, remove_unfinished
+from labeling.folder import Folder
 from labeling.forgotten import is_forgotten, read_forgotten
 from labeling.redaction import redacted_id
 from labeling.results import Result
@@ -17,6 +17,7 @@ from labeling.state import changing_section
 from labeling.store import schema
 from labeling.store.conversations import in_parts
 from labeling.store.settings import keeping_unfrozen_count, read_setting, write_setting
+from labeling.whole_files import remove_unfinished
 
 _WITH_METADATA = (
     schema.conversations.c["id", "metadata"],

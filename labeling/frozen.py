@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from labeling.errors import InputError
-from labeling.folder import Folder, replacing, write_text
+from labeling.folder import Folder
 from labeling.text_files import read_text
+from labeling.whole_files import replacing, write_text
 
 Manifest = TypeVar("Manifest")
 

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from labeling import personal_data
 from labeling.conversations import Conversation, Message, canonical_json
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
 from labeling.formats import limits
 from labeling.formats.fields import as_text, fold, unpacked
+from labeling.whole_files import write_text
 
 _PERSON = "(customer|user|client|contact|passenger|patient|requester|sender|author|billing|shipping)"
 _FIELDS = {

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from labeling import yaml_files
+from labeling import yaml_edits, yaml_files
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.text_files import read_text
@@ -40,7 +40,7 @@ def changing_section(folder: Folder, name: str, shape: type[Section], default: S
 def write_section(folder: Folder, name: str, value: Any) -> None:
     with folder.writing():
         _sections(folder)
-        with yaml_files.editing(folder.state) as state:
+        with yaml_edits.editing(folder.state) as state:
             state.setdefault("format", FORMAT)
             state[name] = msgspec.json.decode(msgspec.json.encode(value))
 

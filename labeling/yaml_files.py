@@ -1,20 +1,17 @@
-"""YAML that people edit: errors name the line, and edits keep their comments."""
+"""YAML that people edit: each value knows its line, so that an error can name it."""
 
 import io
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.constructor import RoundTripConstructor
 
 from labeling.errors import InputError, unknown
-from labeling.folder import write_text
 from labeling.text_files import read_text
 
 LARGEST = 1_000_000
@@ -136,43 +133,6 @@ def dump(value: Any, like: str = "") -> str:
         yaml.indent(mapping=len(nested[1]), sequence=offset + 2, offset=offset)
     yaml.dump(value, text)
     return text.getvalue()
-
-
-def inline(values: Iterable[Any]) -> CommentedSeq:
-    """A list that is written on one line, in brackets."""
-    listed = CommentedSeq(values)
-    listed.fa.set_flow_style()
-    return listed
-
-
-class Draft:
-    """A file's mapping, to change in place before it is saved."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.before = read_text(path).replace("\r\n", "\n") if path.exists() else ""
-        parsed = parse(self.before, path.name).value
-        self.document: Any = CommentedMap() if parsed is None else parsed
-        # The parser drops the comments of a file that holds nothing else.
-        self._comments = self.before.rstrip() + "\n" if parsed is None and self.before.strip() else ""
-
-    @property
-    def after(self) -> str:
-        text = dump(self.document, like=self.before)
-        # After a `{}`, no setting could be added by hand.
-        return self._comments + (text if self.document else text.removesuffix("{}\n"))
-
-    def save(self) -> None:
-        """Hold the workspace's write lock from before the draft is made."""
-        write_text(self.path, self.after)
-
-
-@contextmanager
-def editing(path: Path) -> Iterator[Any]:
-    """Give a file's mapping to change in place, then save it. Hold the workspace's write lock around this."""
-    draft = Draft(path)
-    yield draft.document
-    draft.save()
 
 
 class _WholeCharacters(RoundTripConstructor):

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from calibration.production.quality.estimates import Estimate
 from labeling.errors import InputError
-from labeling.folder import Folder, check_destination
+from labeling.folder import Folder
 from labeling.state import read_section
+from labeling.whole_files import check_destination
 from workbench import quality_words
 from workbench.report.rendering import Block, Heading, as_html, as_markdown
 

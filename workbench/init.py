@@ -5,13 +5,14 @@ from pathlib import Path
 
 from labeling import dvc, store
 from labeling.errors import Incomplete, InputError, unknown
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
 from labeling.library import PRESETS, Preset, library_rubric
 from labeling.results import Result
 from labeling.rubric import parse_rubric
 from labeling.state import FORMAT
 from labeling.text_files import read_text
 from labeling.versions import version_names
+from labeling.whole_files import write_text
 
 _RUBRIC = """\
 # Each dimension is one question that experts and judges answer.

@@ -7,8 +7,9 @@ import msgspec
 
 from calibration.agreement import Figure
 from calibration.alarms import Alarm
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
 from labeling.results import Result
+from labeling.whole_files import write_text
 
 FORMAT = 1
 

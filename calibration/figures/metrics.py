@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from calibration.figures.rows import ExpertRow, JudgeRow
-from labeling.folder import write_text
+from labeling.whole_files import write_text
 
 _AXIS = {
     "x": {"field": "version", "type": "ordinal", "sort": None},

@@ -12,7 +12,7 @@ from calibration.judges.model import ModelJudge
 from calibration.judges.reading import KINDS, judges_file, load_judges, read_judges, sections
 from calibration.models.providers import PROVIDERS, save_key
 from calibration.models.settings import model_name
-from labeling import yaml_files
+from labeling import yaml_edits, yaml_files
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.results import Result
@@ -117,7 +117,7 @@ def check_judges_fit(folder: Folder, rubric: Rubric) -> None:
 @contextmanager
 def _changing(folder: Folder, name: str) -> Iterator[Any]:
     """Give the file's judges to change in place. They are saved only if they can then be read."""
-    with folder.writing(), yaml_files.editing(folder.judges) as document:
+    with folder.writing(), yaml_edits.editing(folder.judges) as document:
         if (before := _entries(folder).get(name)) is not None and not _editable(before):
             raise InputError(f"{name} can only be changed in judges.yaml.")
         section = next((key for key in document if key.lower() == "judges"), "judges")

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
+from labeling.whole_files import write_text
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from calibration.comparing.fixes import Edit
 from calibration.judges.entries import OTHERS
 from calibration.judges.reading import read_judges
 from calibration.judges.remaps import read_remaps
-from labeling import yaml_files
+from labeling import yaml_edits, yaml_files
 from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.rubric import Anchor, Rubric, load_rubric, parse_rubric
-from labeling.yaml_files import Draft, spell
+from labeling.yaml_edits import Draft
+from labeling.yaml_files import spell
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def _set_settings(entry: Any, dimension: str, settings: dict[str, Any]) -> dict[
     for name, value in settings.items():
         _put(own, name, _scalar(value) if isinstance(value, str) else value)
     if not any(entry[key].values()):
-        _put(entry, "dimensions", None if OTHERS in entry[key] else yaml_files.inline(entry[key]))
+        _put(entry, "dimensions", None if OTHERS in entry[key] else yaml_edits.inline(entry[key]))
     return before
 
 

@@ -11,8 +11,9 @@ from calibration.reanchoring.halves import Halves
 from calibration.reanchoring.proof import Moved
 from calibration.runs import Basis
 from labeling.conversations import digest
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
 from labeling.results import Result
+from labeling.whole_files import write_text
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,10 @@ from calibration.judges.verdicts import Failure, Item, Judge, Verdict, text_hash
 from labeling import dvc, frozen
 from labeling.answers import rows_with
 from labeling.conversations import digest
-from labeling.folder import Folder, replacing
+from labeling.folder import Folder
 from labeling.forgotten import read_forgotten
 from labeling.rubric import Dimension, Wording
+from labeling.whole_files import replacing
 
 FORMAT = 1
 

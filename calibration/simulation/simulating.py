@@ -18,9 +18,10 @@ from calibration.simulation.reports import Simulation, report
 from calibration.simulation.running import Job, Played, play_all
 from labeling import store
 from labeling.errors import InputError
-from labeling.folder import Folder, check_destination, replacing
+from labeling.folder import Folder
 from labeling.formats import openai_record
 from labeling.results import Progress, silent
+from labeling.whole_files import check_destination, replacing
 
 
 def simulate(

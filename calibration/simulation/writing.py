@@ -13,11 +13,12 @@ from calibration.judges.transcripts import quoted, transcript
 from calibration.models import ask_json
 from calibration.simulation.reading import ScenarioFile, chosen, read_document, read_file
 from calibration.simulation.values import data
-from labeling import store, yaml_files
+from labeling import store, yaml_edits, yaml_files
 from labeling.conversations import WHOLE
 from labeling.errors import Incomplete, InputError, unknown
-from labeling.folder import Folder, check_destination, write_text
+from labeling.folder import Folder
 from labeling.results import Progress, Result, silent
+from labeling.whole_files import check_destination, write_text
 
 FAMILIES = ("persona_pushback", "policy_pressure", "topic_drift", "early_exit", "missing_identifier")
 MOST_VARIANTS = 50
@@ -160,7 +161,7 @@ def _free_names(stem: str, known: ScenarioFile, first: int) -> Iterator[tuple[in
 def _written(folder: Folder, path: Path, scenarios: dict[str, Any], add: bool) -> Written:
     if add:
         with folder.writing():
-            draft = yaml_files.Draft(path)
+            draft = yaml_edits.Draft(path)
             key = next((key for key in draft.document if key.lower() == "scenarios"), "scenarios")
             draft.document[key] = draft.document.get(key) or {}
             draft.document[key].update(scenarios)

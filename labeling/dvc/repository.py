@@ -1,10 +1,11 @@
 """Make a workspace a git and DVC repository, and keep its pipeline."""
 
-from labeling import yaml_files
+from labeling import yaml_edits, yaml_files
 from labeling.dvc.running import dvc, git
 from labeling.errors import Incomplete
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
 from labeling.text_files import read_text
+from labeling.whole_files import write_text
 
 _DVC_FILES = {
     ".gitignore": "/config.local\n/tmp\n/cache\n",
@@ -51,7 +52,7 @@ def write_pipeline(folder: Folder, versions: list[str]) -> None:
         },
     }
     check_pipeline(folder)
-    with yaml_files.editing(folder.pipeline) as pipeline:
+    with yaml_edits.editing(folder.pipeline) as pipeline:
         stages = pipeline["stages"] = pipeline.get("stages") or {}
         if versions:
             stages.setdefault("calibrate", stage)["foreach"] = versions

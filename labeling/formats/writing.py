@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labeling.errors import InputError
-from labeling.folder import check_destination, replacing
 from labeling.formats.tables import FORMULA
+from labeling.whole_files import check_destination, replacing
 
 Rows = Iterable[dict[str, Any]]
 Batches = Iterable[pa.RecordBatch]

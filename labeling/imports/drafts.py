@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from labeling.errors import InputError
-from labeling.folder import check_destination, write_text
 from labeling.formats import exchange_rows, transcripts
 from labeling.formats.answer_files import read_answer_file
 from labeling.formats.answers import PARTS, Asked, Written
@@ -19,7 +18,9 @@ from labeling.formats.messages import CONTENT, SPEAKER
 from labeling.formats.sources import Paths, open_sources
 from labeling.results import Result
 from labeling.rubric import NOT_APPLICABLE, UNSURE, Dimension, parse_rubric
-from labeling.yaml_files import dump, inline
+from labeling.whole_files import check_destination, write_text
+from labeling.yaml_edits import inline
+from labeling.yaml_files import dump
 
 _HEADING = """\
 # A draft, made from the answers in your file. Before you use it, word each question, check that the

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from labeling import yaml_files
+from labeling import yaml_edits, yaml_files
 from labeling.anchors import anchor_conversations
 from labeling.errors import InputError
 from labeling.folder import Folder
@@ -24,7 +24,7 @@ def add_dimensions(folder: Folder, rubric: str, source: str = "the new dimension
         for name in (name for name in new.dimensions if name.casefold() in taken):
             raise InputError(f"The rubric already has {name}. Nothing was added.")
         entries = yaml_files.parse(rubric, source).settings(["dimensions"])["dimensions"].entries()
-        with yaml_files.editing(folder.rubric) as document:
+        with yaml_edits.editing(folder.rubric) as document:
             section = next(value for key, value in document.items() if key.lower() == "dimensions")
             section.update({name: node.value for name, node in entries.items()})
     return Added(list(new.dimensions))

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from labeling import yaml_files
+from labeling import yaml_edits, yaml_files
 from labeling.anchors import anchor_conversations
 from labeling.errors import InputError
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
 from labeling.rubric.reading import parse_rubric
 from labeling.text_files import read_text
+from labeling.whole_files import write_text
 
 _FILE = "rubric.yaml"
 
@@ -62,6 +63,6 @@ def _key(mapping: dict[Any, Any], name: str) -> Any:
 
 def _in_brackets(values: list[str]) -> Any:
     # Whole numbers go without quotes, as people write them.
-    return yaml_files.inline(
+    return yaml_edits.inline(
         int(each) if each.isdecimal() and str(int(each)) == each else each for each in values
     )

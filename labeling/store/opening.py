@@ -13,9 +13,10 @@ import msgspec
 import sqlalchemy as sa
 
 from labeling.errors import Incomplete
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
 from labeling.store import database
 from labeling.store.settings import read_setting, unfrozen_count, write_setting
+from labeling.whole_files import write_text
 
 
 class _Noted(msgspec.Struct):

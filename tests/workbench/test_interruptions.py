@@ -4,9 +4,10 @@ import shutil
 
 import pytest
 
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
 from labeling.versions import list_versions
 from labeling.versions.freezing import freeze
+from labeling.whole_files import write_text
 from tests.building import add_chats, add_labels, chat, write_answers, write_jsonl
 from tests.mishaps import MISHAPS, after_each_mishap, litter, run_into
 from tests.reading import labels, stored

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from labeling.errors import InputError
-from labeling.folder import check_destination, write_text
+from labeling.whole_files import check_destination, write_text
 from workbench import failure_words, judge_words, monitor_words, words
 from workbench.cli import terminal
 from workbench.cli.gate import Conversation, Dimension, Dimensions, Floors, Judge, Lead, by_dimension

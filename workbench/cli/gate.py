@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from labeling.folder import check_destination, write_text
 from labeling.formats.choices import pairs
+from labeling.whole_files import check_destination, write_text
 from workbench import gate_words, judge_words
 from workbench.cli import terminal
 from workbench.cli.files import Fields, Files, Ids, Roles, Sheet, reading_choices

@@ -105,7 +105,7 @@ def estimate(
     Example: workbench estimate --judge main --compare release=1.4,1.5
     """
     from calibration.production.quality.estimating import estimate
-    from labeling.folder import write_text
+    from labeling.whole_files import write_text
     from workbench.estimate_page import check_page_name, estimate_page
 
     if out:

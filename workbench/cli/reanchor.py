@@ -7,7 +7,7 @@ import typer
 
 from calibration.reanchoring import BUDGET, ITEMS
 from labeling.errors import InputError
-from labeling.folder import check_destination, write_text
+from labeling.whole_files import check_destination, write_text
 from workbench import words
 from workbench.cli import terminal
 from workbench.cli.judges import DimensionName, DryRun, JudgeName, MaxCost

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labeling.errors import InputError
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
 from labeling.results import Result
+from labeling.whole_files import write_text
 from workbench.report.contents import contents
 from workbench.report.rendering import as_html, as_markdown
 

@@ -7,7 +7,8 @@ from statistics import fmean
 import msgspec
 
 from labeling.errors import InputError
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
+from labeling.whole_files import write_text
 
 FORMAT = 1
 

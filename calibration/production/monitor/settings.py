@@ -7,10 +7,11 @@ from typing import Any
 
 from labeling.conversations import digest
 from labeling.errors import InputError
-from labeling.folder import Folder, write_text
+from labeling.folder import Folder
 from labeling.redaction import Redactor
 from labeling.results import Result
 from labeling.state import read_section, write_section
+from labeling.whole_files import write_text
 
 TOKEN_VARIABLE = "WORKBENCH_MONITOR_TOKEN"
 _SHORTEST_TOKEN = 16
