@@ -38,7 +38,6 @@ def check(
     # Two checks at once would both join the baseline, and both post the same alarm.
     with FileLock(folder.live / "check.lock"):
         scorer = Scorer(folder, load_judges(folder, load_rubric(folder.rubric)), progress)
-        dvc.warm_up(folder)
         try:
             found = _examine(folder, versions[-1], judge, scorer)
         finally:

@@ -7,7 +7,7 @@ from calibration.comparing import Comparison
 from calibration.judges import Judge
 from calibration.runs import Basis, Run, verdict_table, write_run
 from calibration.runs.recorded import look_up
-from calibration.runs.scoring import missing_items
+from calibration.runs.scoring import missing_items, warming_up
 from labeling.answers import rows_with
 from labeling.folder import Folder
 from labeling.results import Progress
@@ -31,7 +31,7 @@ class Scorer:
 
     def _score(self, judge: Judge, rows: list[Comparison]) -> list[Comparison]:
         items = missing_items((row.version, row.gold, None) for row in rows)
-        scoring = judge.score(items, self.progress, fresh=True)
+        scoring = judge.score(items, warming_up(self.folder, judge, self.progress), fresh=True)
         if scoring.stopped:
             self.stopped[judge.name] = scoring.stopped
         table = verdict_table(items, scoring.verdicts)

@@ -46,9 +46,7 @@ def gather(
     if not items:
         return Gathered(known, None, 0, None)
 
-    if not offline:
-        dvc.warm_up(folder)
-    scoring = judge.score(items, progress)
+    scoring = judge.score(items, progress if offline else warming_up(folder, judge, progress))
     scored = verdict_table(items, scoring.verdicts)
     fresh = {name: rows_with(scored, "dimension", name) for name in known}
     run = None
@@ -56,6 +54,17 @@ def gather(
         run = write_run(folder, judge.name, "scored", scored, bases, scoring.usage)
     verdicts = {name: pa.concat_tables([fresh[name], known[name]]) for name in known}
     return Gathered(verdicts, run, scored["value"].null_count, scoring.stopped)
+
+
+def warming_up(folder: Folder, judge: Judge, progress: Progress) -> Progress:
+    """Have DVC load during a scoring that ends in a run. Any sooner, it would delay a model's first call."""
+
+    def report(task: str, done: int, total: int | None) -> None:
+        progress(task, done, total)
+        if done or not judge.needs_model:
+            dvc.warm_up(folder)
+
+    return report
 
 
 def missing_items(wanted: Iterable[tuple[Version, Gold, pa.Table | None]]) -> list[Item]:

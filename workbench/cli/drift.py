@@ -6,7 +6,7 @@ import typer
 
 from workbench import findings, tables
 from workbench.cli import terminal
-from workbench.cli.hurrying import hurry
+from workbench.cli.hurrying import hurry, roomy
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
 from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
 
@@ -18,6 +18,7 @@ commands = typer.Typer()
 
 
 @commands.command(rich_help_panel=terminal.CALIBRATE)
+@roomy
 def check(
     judge: Annotated[str | None, typer.Option(metavar="NAME", help="Only this judge.")] = None,
     webhook: Annotated[

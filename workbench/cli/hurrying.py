@@ -1,9 +1,13 @@
-"""Cut what libraries do before a command's first call to a model: 0.3 of 1.5 seconds."""
+"""Cut what libraries do before a command's first call to a model: 0.5 of 1.5 seconds."""
 
 import gc
 import sys
+from collections.abc import Callable
+from functools import wraps
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, ParamSpec
+
+Given = ParamSpec("Given")
 
 _START_UP = 700_000
 """More objects than the imports make. None of them is garbage."""
@@ -28,6 +32,21 @@ def hurry() -> None:
         pa.scalar(0)
     finally:
         sys.meta_path.remove(finder)
+
+
+def roomy(command: Callable[Given, None]) -> Callable[Given, None]:
+    """Run a command above one large frame, whose block of memory has room for all that it calls.
+
+    CPython takes its stack in blocks of 16 kB, and gives each back on leaving it. Deep imports that call
+    to and fro across the edge of one cause 20,000 page faults.
+    """
+
+    @wraps(command)
+    def run(*arguments: Given.args, **options: Given.kwargs) -> None:
+        command(*arguments, **options)
+
+    run.__code__ = run.__code__.replace(co_stacksize=70_000)
+    return run
 
 
 def _refuse_pandas(name: str, *_: object) -> None:
