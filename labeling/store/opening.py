@@ -23,6 +23,7 @@ class _Noted(msgspec.Struct):
     id: str
     postgres: str
     """The server and database, or empty for SQLite."""
+    root: str = ""
 
 
 @contextmanager
@@ -36,7 +37,8 @@ def reading(folder: Folder) -> Iterator[sa.Connection]:
 def writing(folder: Folder) -> Iterator[sa.Connection]:
     """All or nothing. Writers take turns, so what one reads still holds when it writes."""
     engine = _opened(folder, database.address(folder))
-    noted = _noted(folder) or _note(folder, engine)
+    if not (noted := _noted(folder)) or noted.root != str(folder.root):
+        noted = _note(folder, engine)
     with database.transaction(engine, write=True) as db:
         if read_setting(db, "id", "") != noted.id:
             raise _lost(folder, noted, engine.url)
@@ -54,7 +56,7 @@ def _opened(folder: Folder, address: sa.URL) -> sa.Engine:
     engine, noted = database.connect(address), _noted(folder)
     # Before any table is made, which would be in the way of a backup that is restored.
     if noted and _id(engine) != noted.id:
-        if not (_postgres(address) and not noted.postgres and _is_all_frozen(folder)):
+        if noted.postgres or not _leaves_no_label(folder, noted, address):
             engine.dispose()
             raise _lost(folder, noted, address)
         folder.store_note.unlink(missing_ok=True)
@@ -63,17 +65,19 @@ def _opened(folder: Folder, address: sa.URL) -> sa.Engine:
 
 
 def _noted(folder: Folder) -> _Noted | None:
-    with suppress(FileNotFoundError, msgspec.MsgspecError, UnicodeDecodeError):
+    with suppress(OSError, msgspec.MsgspecError, UnicodeDecodeError):
         return msgspec.json.decode(folder.store_note.read_bytes(), type=_Noted)
     return None
 
 
 def _note(folder: Folder, engine: sa.Engine) -> _Noted:
     with database.transaction(engine, write=True) as db:
-        noted = _Noted(read_setting(db, "id", secrets.token_hex(6)), _postgres(engine.url))
+        noted = _Noted(read_setting(db, "id", secrets.token_hex(6)), _postgres(engine.url), str(folder.root))
         write_setting(db, "id", noted.id)
-    folder.store_note.parent.mkdir(exist_ok=True)
-    write_text(folder.store_note, msgspec.json.encode(noted).decode())
+    # A server may be allowed to write to the live folder alone, and must still save labels.
+    with suppress(OSError):
+        folder.store_note.parent.mkdir(exist_ok=True)
+        write_text(folder.store_note, msgspec.json.encode(noted).decode())
     return noted
 
 
@@ -84,10 +88,12 @@ def _id(engine: sa.Engine) -> str:
         return read_setting(db, "id", "") if sa.inspect(db).has_table("settings") else ""
 
 
-def _is_all_frozen(folder: Folder) -> bool:
-    """Whether the SQLite store can be left for PostgreSQL with no label left behind."""
+def _leaves_no_label(folder: Folder, noted: _Noted, address: sa.URL) -> bool:
+    """SQLite may be left for PostgreSQL once all is frozen, and a copy made without it has lost nothing."""
     engine = database.connect(database.sqlite_address(folder))
-    if not _id(engine):
+    if not database.file(engine).exists():
+        return noted.root != str(folder.root)
+    if not (_postgres(address) and _id(engine)):
         return False
     with database.transaction(engine, write=False) as db:
         return not unfrozen_count(db)

@@ -83,6 +83,36 @@ def test_a_backup_that_is_put_back_needs_no_more_ado(new_workspace, tmp_path):
     assert recover(folder).answers == 2
 
 
+def test_labels_are_saved_where_the_note_of_the_store_cannot_be_kept(new_workspace):
+    folder = new_workspace()
+    shutil.rmtree(folder.store_note.parent, ignore_errors=True)
+    folder.store_note.parent.touch()  # No file can be made under a file, even by root.
+    assert labels(labeled(folder)) == {FROZEN, UNFROZEN}
+
+
+@pytest.mark.parametrize("place", ["moved", "cleaned"])
+def test_a_folder_that_was_moved_or_whose_dvc_files_were_cleaned_goes_on(new_workspace, tmp_path, place):
+    folder = labeled(new_workspace())
+    restart()
+    if place == "moved":
+        folder = Folder(shutil.move(folder.root, tmp_path / "moved"))
+    else:
+        shutil.rmtree(folder.store_note.parent)
+    add_labels(folder, [("a", "solved", "pass", "expert-b")])
+    assert labels(folder) > {FROZEN, UNFROZEN}
+    restart()
+    shutil.rmtree(folder.live)
+    assert_refused_until_recovered(folder, "deleted, emptied or replaced")
+
+
+def test_a_copy_that_leaves_out_the_live_folder_is_filled_like_a_clone(new_workspace, tmp_path):
+    root = labeled(new_workspace()).root
+    copy = Folder(shutil.copytree(root, tmp_path / "image", ignore=shutil.ignore_patterns("live")))
+    assert not freeze(copy).created
+    restart()
+    assert labels(copy) == {FROZEN}
+
+
 @pytest.mark.parametrize("running", [False, True])
 @pytest.mark.parametrize("statement", ["DROP TABLE alembic_version, {}", "TRUNCATE {}"])
 def test_a_database_that_was_dropped_or_emptied_is_not_filled_in_silence(

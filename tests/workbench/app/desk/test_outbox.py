@@ -1,8 +1,12 @@
+import shutil
+import tempfile
+
 from playwright.sync_api import expect
 
 from labeling.people import revoke
 from labeling.queue.steering import assign, change_plan
-from labeling.store import schema
+from labeling.store import opening, schema
+from labeling.versions.resuming import recover
 from tests.building import add_chats, chat, workbench, write_jsonl
 from tests.desks import ONE_QUESTION, press, saved, showing
 from tests.experts import Expert, labels_in, let_leases_run_out, rows_in
@@ -75,6 +79,43 @@ def test_labeling_goes_on_through_a_killed_server_and_beside_commands(new_worksp
     meant[press(page, "1", "Enter"), 0, "solved"] = "fail"
     assert saved(page, folder) == meant
     assert ("later", 0, "solved") in meant
+
+
+def test_answers_for_a_lost_store_are_told_of_once_and_saved_if_it_comes_back(
+    new_workspace, serve, visit, monkeypatch, tmp_path
+):
+    def restart_after(change):
+        server.kill()
+        opening._opened.cache_clear()
+        change()
+        server.start()
+        page.goto(server.link("expert-a"))
+
+    def replace_store(put_back=None):
+        shutil.move(folder.live, tempfile.mkdtemp(dir=tmp_path) if put_back else tmp_path / "backup")
+        if put_back:
+            shutil.copytree(put_back, folder.live, dirs_exist_ok=True)
+        recover(folder)
+
+    monkeypatch.delenv("WORKBENCH_DATABASE_URL", raising=False)
+    add_chats(folder := new_workspace(ONE_QUESTION), map(chat, "ab"))
+    page = visit((server := serve(folder)).link("expert-a"))
+    showing(page)
+    page.route("**/desk/sync", lambda route: route.abort())
+    first = press(page, "2", "Enter")
+    expect(page.locator(".status")).to_contain_text("2 changes not saved yet")
+    page.goto("about:blank")
+    page.unroute("**/desk/sync")
+
+    restart_after(replace_store)
+    expect(page.get_by_role("dialog")).to_contain_text("before it could save 2 changes")
+    page.reload()
+    expect(page.get_by_role("heading", name="There is nothing to label yet")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+    restart_after(lambda: replace_store(put_back=tmp_path / "backup"))
+    showing(page)
+    assert saved(page, folder) == {(first, 0, "solved"): "pass"}
 
 
 def test_an_open_tab_cannot_store_a_stale_value_and_is_told_why(served, visit):

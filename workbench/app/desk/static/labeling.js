@@ -4,7 +4,7 @@ import { findEarlier, showEarlier } from "./earlier.js";
 import { createFrame } from "./frame.js";
 import { createHand } from "./hand.js";
 import { bindKeys, keyList } from "./keys.js";
-import { post } from "./outbox.js";
+import { newlyStranded, post } from "./outbox.js";
 import { createPanel } from "./panel.js";
 import { createTranscript } from "./transcript.js";
 
@@ -59,6 +59,7 @@ export default function mount(root, who) {
     tally.textContent = `${reply.done.toLocaleString("en")} labeled`;
     if (reply.questions) {
       frame.notice.textContent = reply.questions.notice;
+      tellOfStranded();
       if (card && !reply.refused.length) frame.tell("Your lead has updated the questions or the queue.", 6);
       [undoable, closed] = [[], []];
       card = renewed?.items.length ? renewed : null;
@@ -70,6 +71,12 @@ export default function mount(root, who) {
     const [heading, text] = NOTHING_LEFT[reply.whyEmpty](reply);
     frame.showEmpty(heading, text);
     frame.announce(heading);
+  }
+
+  function tellOfStranded() {
+    const count = newlyStranded("/desk/sync", who);
+    const text = `The server's data was replaced before it could save ${counted(count, "change")} of yours. Please tell your lead.`;
+    if (count) frame.open("Some earlier answers were not saved", el("p", {}, text));
   }
 
   function onChange(item, value, typing) {

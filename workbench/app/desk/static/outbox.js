@@ -23,6 +23,23 @@ export async function post(url, who, body) {
   return reply;
 }
 
+// How many steps wait for another store than this one, the first time that it is asked. This store never dealt their
+// conversations, and so cannot know what they weigh. They are kept, since the other store may be restored.
+export function newlyStranded(url, who) {
+  try {
+    const count = Object.keys(localStorage).filter((key) => {
+      const [route, store, name] = JSON.parse(/^workbench (\[.*\]) /.exec(key)?.[1] ?? "[]");
+      return route === url && name === who.name && store !== who.store;
+    }).length;
+    const told = `workbench told ${who.store}:${who.name}`;
+    if (count <= Number(localStorage.getItem(told))) return 0;
+    localStorage.setItem(told, count);
+    return count;
+  } catch {
+    return 0;
+  }
+}
+
 // Posts {steps, ...request(steps, asked)}, one request at a time and in order. A step may arrive twice, so
 // the route must know it by its id. `asked` tells whether `ask()` was called since the last reply.
 export function createOutbox(url, who, { request, onReply, onStatus, signal }) {
