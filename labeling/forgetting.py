@@ -79,7 +79,9 @@ def purge(folder: Folder) -> None:
     if not (gone := read_forgotten(folder)):
         return
     with store.reading(folder) as db:
-        cause = digest([sorted(gone), sorted(db.scalars(sa.select(schema.versions.c.hash)))])
+        # By the file's time too: on another git branch, the list may have been shorter meanwhile.
+        changed = folder.state.stat().st_mtime_ns
+        cause = digest([changed, sorted(gone), sorted(db.scalars(sa.select(schema.versions.c.hash)))])
         if read_setting(db, "purged", "") == cause:
             return
     with store.writing(folder) as db:

@@ -1,5 +1,6 @@
 """Write a file or folder so that it appears whole or not at all, whatever stops the writer."""
 
+import errno
 import os
 import shutil
 import time
@@ -37,9 +38,7 @@ def replacing(path: Path) -> Iterator[Path]:
         for file in partial.iterdir() if partial.is_dir() else [partial]:
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
-        if target.is_file():
-            shutil.copymode(target, partial)
-        partial.replace(target)
+        _move(partial, target)
     except OSError as error:
         if error.strerror and str(error.filename or partial).startswith(str(partial)):
             error.filename = str(path)
@@ -52,6 +51,18 @@ def write_text(path: Path, text: str) -> None:
     """Readers see the old text or the new, never a part."""
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def _move(partial: Path, target: Path) -> None:
+    if target.is_file():
+        shutil.copymode(target, partial)
+    try:
+        partial.replace(target)
+    except OSError as error:
+        # A file that is mounted into a container by itself, such as a CI job's summary, cannot be replaced.
+        if error.errno != errno.EBUSY:
+            raise
+        shutil.copyfile(partial, target)
 
 
 def _is_stream(path: Path) -> bool:

@@ -11,14 +11,18 @@ _DVC_FILES = {
     ".gitignore": "/config.local\n/tmp\n/cache\n",
     "config": "[core]\n    analytics = false\n    check_update = false\n",
 }
-_POINTERS = """
+_EXCEPTIONS = {
+    ".dvc/config": "\n# A clone needs DVC's settings.\n!/.dvc/\n!/.dvc/config\n!/.dvc/.gitignore\n",
+    "data/versions/v1.dvc": """
 # The data folder stays ignored, except for the small files by which DVC finds versions and runs.
 !/data/
 /data/*
 !/data/versions/
 !/data/runs/
 !/data/sets/
-"""
+""",
+}
+"""For each file that git must see, the lines that take it out of a wider rule."""
 
 
 def start_repository(folder: Folder, join: bool) -> None:
@@ -28,9 +32,9 @@ def start_repository(folder: Folder, join: bool) -> None:
         started = git(folder, "init")
         if started.returncode:
             raise Incomplete(f"git init failed: {started.stderr.strip()}")
-    if not git(folder, "check-ignore", "data/versions/v1.dvc").returncode:
-        ignored = folder.root / ".gitignore"
-        write_text(ignored, (read_text(ignored) if ignored.exists() else "") + _POINTERS)
+    ignored = folder.root / ".gitignore"
+    for name in git(folder, "check-ignore", *_EXCEPTIONS).stdout.split():
+        write_text(ignored, (read_text(ignored) if ignored.exists() else "") + _EXCEPTIONS[name])
     # What `dvc init` writes. That takes a second, stages files, and refuses to finish what a kill left.
     (own := folder.root / ".dvc").mkdir(exist_ok=True)
     for name, text in _DVC_FILES.items():

@@ -25,7 +25,7 @@ def message_list(value: Any) -> list[Any] | None:
     value = unpacked(value)
     # As pandas saves a column of lists: in Python's spelling, not JSON's.
     if isinstance(value, str) and value.startswith("[{'") and len(value) < limits.MESSAGE:
-        with suppress(SyntaxError, ValueError, TypeError, MemoryError):
+        with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
             value = msgspec.json.decode(msgspec.json.encode(ast.literal_eval(value)))
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], list):
         value = value[0]

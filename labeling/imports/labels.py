@@ -73,7 +73,8 @@ def import_labels(
 def _names(db: sa.Connection) -> dict[str, str]:
     """Each known labeler's name as it was first spelled."""
     columns = (schema.tokens.c.name, schema.labels.c.labeler)
-    return {name.casefold(): name for column in columns for name in db.scalars(sa.select(column).distinct())}
+    names = (name for column in columns for name in db.scalars(sa.select(column).distinct()))
+    return {_spelled(name).casefold(): name for name in names}
 
 
 def _spelled(name: str) -> str:

@@ -11,6 +11,7 @@ import pytest
 
 from labeling.errors import InputError
 from labeling.exports import export_conversations, export_labels
+from labeling.formats.calls import message_list
 from labeling.imports import import_conversations, import_labels
 from labeling.imports.drafts import draft_rubric
 from labeling.library import library_rubric
@@ -216,3 +217,8 @@ def test_json_that_is_nested_very_deeply_in_a_message_is_redacted_as_text(new_wo
     said = {"role": "tool", "content": "[" * depth + '"me@mail.example"' + "]" * depth}
     import_conversations(folder := new_workspace(), saved(tmp_path / "a", {"messages": [said]}), redact=True)
     assert "[EMAIL_" in str(stored(folder))
+
+
+@pytest.mark.parametrize("inner", ["1+" * 50_000 + "1", "x." * 50_000 + "y", "-" * 50_000 + "1"], ids=len)
+def test_a_cell_that_only_begins_like_a_python_list_is_text(inner):
+    assert message_list(f"[{{'role': {inner}}}]") is None

@@ -146,3 +146,18 @@ def test_redacting_twice_changes_nothing_more(new_workspace, tmp_path):
     )
     [once] = stored(folder).values()
     assert Redactor(folder).conversation(once) == once
+
+
+def test_what_was_imported_on_a_branch_that_had_not_forgotten_it_reaches_no_version(new_workspace, untracked):
+    add_chats(folder := new_workspace(), chats := [chat("gone"), chat("kept")])
+    add_labels(folder, [("kept", "solved", "pass")])
+    before = folder.state.read_text()
+    forget(folder, ["gone"])
+    freeze(folder)
+    freeze(folder)
+    after = folder.state.read_text()
+    folder.state.write_text(before)
+    add_chats(folder, chats)
+    add_labels(folder, [("gone", "solved", "pass")])
+    folder.state.write_text(after)
+    assert (freeze(folder).conversations, list(stored(folder))) == (1, ["kept"])

@@ -23,7 +23,7 @@ def freeze_a_secret(root):
     freeze(folder, "confidential")
 
 
-@pytest.mark.parametrize("ignored", ["", "data/\n"])
+@pytest.mark.parametrize("ignored", ["", "data/\n", ".*\n!.gitignore\n", "config\n"])
 def test_it_joins_the_repository_around_it_and_gives_git_no_text(tmp_path, ignored):
     git(tmp_path, "init")
     (tmp_path / ".gitignore").write_text(ignored)
@@ -33,6 +33,7 @@ def test_it_joins_the_repository_around_it_and_gives_git_no_text(tmp_path, ignor
     git(tmp_path, "add", ".")
     files = git(root, "ls-files").splitlines()
     assert {"rubric.yaml", "judges.yaml", "state.yaml", "dvc.yaml", "data/versions/v1.dvc"} <= set(files)
+    assert {".dvc/config", ".dvc/.gitignore"} <= set(files)
     assert not any(b"confidential" in (root / file).read_bytes() or "live" in file for file in files)
     assert not (root / ".git").exists()
     assert git(tmp_path, "rev-list", "--all") == ""

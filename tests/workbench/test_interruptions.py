@@ -1,5 +1,6 @@
 """Each command that writes, killed or out of disk at each step: run again, it ends as if undisturbed."""
 
+import errno
 import shutil
 
 import pytest
@@ -95,3 +96,13 @@ def test_a_file_that_is_replaced_keeps_its_mode_and_the_link_to_it(tmp_path):
     (link := tmp_path / "rubric.yaml").symlink_to(shared)
     write_text(link, "new")
     assert (link.is_symlink(), shared.read_text(), shared.stat().st_mode & 0o777) == (True, "new", 0o600)
+
+
+def test_a_file_that_is_mounted_by_itself_is_written_in_place(tmp_path, monkeypatch):
+    def busy(*_):
+        raise OSError(errno.EBUSY, "Device or resource busy")
+
+    (path := tmp_path / "summary.md").write_text("old")
+    monkeypatch.setattr("os.replace", busy)
+    write_text(path, "new")
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("new", [path])

@@ -14,7 +14,7 @@ from labeling.forgetting import forget
 from tests.building import add_chats, chat, write_jsonl
 from tests.mock_model import NO_CREDIT
 from tests.monitoring import stored
-from tests.simulating import REFUSED, one, played, two_turn_user, write_scenarios
+from tests.simulating import REFUSED, one, played, read_lines, two_turn_user, write_scenarios
 from workbench import gate_words, simulation_words
 from workbench.gate_reports import gate_junit
 
@@ -64,6 +64,14 @@ def test_while_it_plays_the_last_file_is_gone_and_its_name_is_taken(folder, user
 
     played(folder, scenarios, progress=look)
     assert seen == [False]
+
+
+def test_an_assistant_that_cannot_be_called_leaves_the_last_file_as_it_is(folder, scenarios):
+    _, before = played(folder, scenarios)
+    (folder.root / "our_bot.py").write_text("def reply():\n    return 'Hello.'\n")
+    with pytest.raises(InputError, match="must be a function of the messages"):
+        played(folder, scenarios)
+    assert read_lines(folder.root / "out.jsonl") == before
 
 
 def test_a_replay_goes_with_its_forgotten_original_and_does_not_come_back(folder, scenarios):

@@ -7,6 +7,7 @@ from labeling import store
 from labeling.formats.choices import Choices
 from labeling.imports import import_conversations, import_labels, read_scores
 from labeling.imports.drafts import draft_rubric
+from labeling.people import invite
 from labeling.rubric import load_rubric, parse_rubric
 from labeling.store import schema
 from labeling.store.answers import Answer, add_answers
@@ -209,3 +210,8 @@ def test_one_spreadsheet_without_ids_gives_a_rubric_conversations_and_labels(new
 
 def test_the_conversations_own_columns_are_not_offered_as_labels(imported):
     assert refusal(imported, "id,Grade,Transcript\n007,pass,User: Hi\n").count("Transcript") == 0
+
+
+def test_an_invited_name_is_one_expert_however_its_accents_were_typed(folder):
+    invite(folder, "expert-e\u0301")
+    assert add_labels(folder, [("007", "solved", "pass", "Expert-\u00e9")]).labelers == ["expert-e\u0301"]
