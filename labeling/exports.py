@@ -1,8 +1,7 @@
 """Give the data back. Conversations and labels that are exported import again as they were."""
 
-import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,7 +20,7 @@ from labeling.formats import message_rows, openai_record
 from labeling.formats.writing import BATCH, SPREADSHEETS, in_batches, write_batches, write_rows
 from labeling.gold import Gold, gold_of
 from labeling.queue.weights import reweigh
-from labeling.results import Result
+from labeling.results import Progress, Result, silent
 from labeling.rubric import NOT_APPLICABLE, Rubric, load_rubric
 from labeling.store import schema
 from labeling.store.conversations import read_conversations
@@ -49,25 +48,31 @@ class Exported(Result):
     file: str
 
 
-def export_conversations(folder: Folder, file: File, version: str | None = None) -> Exported:
+def export_conversations(
+    folder: Folder, file: File, version: str | None = None, progress: Progress = silent
+) -> Exported:
     """From a version, or else the live store. A spreadsheet has a row for each message."""
     if version:
-        return write_conversations(Path(file), read_version(folder, version).conversations())
+        return write_conversations(Path(file), read_version(folder, version).conversations(), progress)
     resume(folder)
     with store.reading(folder) as db:
-        return write_conversations(Path(file), read_conversations(db))
+        return write_conversations(Path(file), read_conversations(db), progress)
 
 
-def export_labels(folder: Folder, file: File, version: str | None = None) -> Exported:
+def export_labels(
+    folder: Folder, file: File, version: str | None = None, progress: Progress = silent
+) -> Exported:
     """Each labeler's newest answers, in the long form."""
     _, labels, _ = _answers(folder, version, simulated=True)
     moments = pc.unique(labels["at"])
     times = pa.array([datetime.fromtimestamp(at, UTC).isoformat() for at in moments.to_pylist()], _TEXT)
     labels = labels.append_column("time", times.take(pc.index_in(labels["at"], moments)))
-    return _export_batches(file, _LABELS, labels.sort_by(ANSWER_ORDER).to_batches(BATCH))
+    return _export_batches(file, _LABELS, labels.sort_by(ANSWER_ORDER).to_batches(BATCH), progress)
 
 
-def export_gold(folder: Folder, file: File, version: str | None = None) -> Exported:
+def export_gold(
+    folder: Folder, file: File, version: str | None = None, progress: Progress = silent
+) -> Exported:
     """A tie has a row for each value, with its `share` of the item."""
     rubric, labels, rulings = _answers(folder, version)
     batches = []
@@ -75,18 +80,24 @@ def export_gold(folder: Folder, file: File, version: str | None = None) -> Expor
         own = [rows_with(table, "dimension", name).sort_by(ANSWER_ORDER) for table in (labels, rulings)]
         if any(map(len, own)):
             batches += _gold_table(gold_of(dimension, *own)).to_batches(BATCH)
-    return _export_batches(file, _GOLD, batches)
+    return _export_batches(file, _GOLD, batches, progress)
 
 
-def export_items(file: File, columns: pa.Schema, rows: Iterable[dict[str, Any]]) -> Exported:
+def export_items(
+    file: File, columns: pa.Schema, rows: Iterable[dict[str, Any]], progress: Progress = silent
+) -> Exported:
     """Rows about items. That of a whole conversation has an empty turn."""
-    return _export_batches(file, columns, in_batches(rows, columns))
+    return _export_batches(file, columns, in_batches(rows, columns), progress)
 
 
-def _export_batches(file: File, columns: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Exported:
-    sizes = []
+def _export_batches(
+    file: File, columns: pa.Schema, batches: Iterable[pa.RecordBatch], progress: Progress
+) -> Exported:
+    sizes: list[int] = []
+    total = sum(map(len, batches)) if isinstance(batches, list) else None
 
     def shown(batch: pa.RecordBatch) -> pa.RecordBatch:
+        progress("Writing", sum(sizes), total)
         sizes.append(len(batch))
         turn = pc.if_else(pc.equal(batch["turn"], WHOLE), None, batch["turn"])
         return pa.record_batch([turn if name == "turn" else batch[name] for name in columns.names], columns)
@@ -125,14 +136,23 @@ def _answers(
     return rubric, labels, rulings
 
 
-def write_conversations(path: Path, conversations: Iterable[Conversation]) -> Exported:
-    numbers = itertools.count()
-    counted = (each for each, _ in zip(conversations, numbers, strict=False))
+def write_conversations(
+    path: Path, conversations: Iterable[Conversation], progress: Progress = silent
+) -> Exported:
+    count = 0
+
+    def counted() -> Iterator[Conversation]:
+        nonlocal count
+        for count, each in enumerate(conversations, 1):
+            if count % BATCH == 0:
+                progress("Writing", count, None)
+            yield each
+
     names: Iterable[str] = ("id", "messages", "metadata")
-    rows: Iterable[dict[str, Any]] = map(openai_record, counted)
+    rows: Iterable[dict[str, Any]] = map(openai_record, counted())
     if path.suffix.lower() in SPREADSHEETS:
-        names, rows = message_rows.COLUMNS, (row for each in counted for row in message_rows.as_rows(each))
+        names, rows = message_rows.COLUMNS, (row for each in counted() for row in message_rows.as_rows(each))
     elif path.suffix.lower() == ".parquet":
         rows = (row | {key: canonical_json(row[key]) for key in ("messages", "metadata")} for row in rows)
     write_rows(path, pa.schema(dict.fromkeys(names, _TEXT)), rows)
-    return Exported(next(numbers), str(path))
+    return Exported(count, str(path))

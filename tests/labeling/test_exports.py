@@ -160,6 +160,14 @@ def test_a_formula_stays_text_and_other_scripts_stay_readable(folder, tmp_path):
     assert "日本語" in (tmp_path / "out.jsonl").read_text("utf-8")
 
 
+def test_a_long_export_tells_how_far_it_is(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("labeling.exports.BATCH", 2)
+    told = []
+    for export in (export_labels, export_conversations):
+        export(folder, tmp_path / "out.xlsx", progress=lambda *step: told.append(step[1:]))
+    assert told == [(0, 3), (2, 3), (2, None)]
+
+
 def test_exported_labels_do_not_move_to_other_text(folder, new_workspace, tmp_path):
     export_labels(folder, tmp_path / "out.csv")
     other = new_workspace()

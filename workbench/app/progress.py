@@ -14,9 +14,8 @@ def progress_bar() -> Iterator[Progress]:
     place = st.empty()
 
     def report(task: str, done: int, total: int | None) -> None:
-        place.progress(
-            done / total if total else 0, plain(f"{task}: {done:,} of {total:,}" if total else task)
-        )
+        counts = f": {done:,} of {total:,}" if total else f": {done:,}" if done else ""
+        place.progress(done / total if total else 0, plain(task + counts))
 
     try:
         yield report

@@ -1,21 +1,23 @@
 """Download conversations, labels, gold or verdicts."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
 
 from calibration.runs.exports import export_verdicts
-from labeling.exports import export_conversations, export_gold, export_labels
+from labeling.exports import Exported, export_conversations, export_gold, export_labels
 from labeling.folder import Folder
 from labeling.versions import version_names
 from workbench.app.files import scratch
+from workbench.app.progress import progress_bar
 from workbench.app.text import explained
 from workbench.words import count
 
-_EXPORTS = {
+_EXPORTS: dict[str, tuple[str, Callable[..., Exported], str]] = {
     "labels": ("Each expert's labels", export_labels, "label"),
     "gold": ("Gold: the agreed answers", export_gold, "gold value"),
-    "verdicts": ("The judges' verdicts", export_verdicts, "verdict"),
+    "verdicts": ("The judges' verdicts", lambda *given, progress: export_verdicts(*given), "verdict"),
     "conversations": ("Conversations", export_conversations, "conversation"),
 }
 _FORMATS = {"Excel": ".xlsx", "CSV": ".csv", "JSON Lines": ".jsonl", "Parquet": ".parquet"}
@@ -35,7 +37,7 @@ def downloads(folder: Folder) -> None:
             return
     _, export, noun = _EXPORTS[kind]
     name = "-".join(filter(None, [kind, version])) + extension
-    with explained(), st.spinner("Writing"), scratch(folder) as place:
-        done = export(folder, Path(place, name), version or None)
+    with explained(), st.spinner("Preparing"), progress_bar() as progress, scratch(folder) as place:
+        done = export(folder, Path(place, name), version or None, progress=progress)
         label = f"Download {name} ({count(done.exported, noun)})"
         st.download_button(label, Path(done.file).read_bytes(), name, type="primary", on_click="ignore")
