@@ -24,6 +24,8 @@ Lesson = tuple[str, int, str, str, float]
 
 _learners: dict[tuple[Folder, str], tuple[str, "Learner"]] = {}
 """The last one for each dimension, with a hash of its lessons, so that a monitor trains only once."""
+_golds: dict[tuple[Folder, str], tuple[object, str]] = {}
+"""For each dimension, what its lessons were last made from, and their hash."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,13 @@ class LearnedJudge:
     needs_model = False
 
     def recipe(self, dimension: Dimension) -> dict[str, Any]:
-        return {"learned": "tfidf", "revision": REVISION, "gold": digest(self._lessons(dimension)[1])}
+        from labeling.versions import newest_version
+
+        version = newest_version(self.folder)
+        key = version and version.manifest.hash, repr(dimension), repr(read_decisions(self.folder))
+        if _golds.get((self.folder, dimension.name), [None])[0] != key:
+            _golds[self.folder, dimension.name] = key, digest(self._lessons(dimension)[1])
+        return {"learned": "tfidf", "revision": REVISION, "gold": _golds[self.folder, dimension.name][1]}
 
     def studied(self, dimension: Dimension) -> frozenset[str]:
         """None: each conversation is scored by a classifier that was trained without it."""

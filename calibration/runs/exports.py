@@ -15,6 +15,7 @@ from labeling.errors import InputError, unknown
 from labeling.exports import ITEM_COLUMNS, Exported, File, export_items
 from labeling.folder import Folder
 from labeling.forgotten import read_forgotten
+from labeling.results import Progress, silent
 from labeling.rubric import load_rubric
 from labeling.versions import read_version
 
@@ -24,7 +25,11 @@ _COLUMNS = pa.schema(
 
 
 def export_verdicts(
-    folder: Folder, file: File, version: str | None = None, judge: str | None = None
+    folder: Folder,
+    file: File,
+    version: str | None = None,
+    judge: str | None = None,
+    progress: Progress = silent,
 ) -> Exported:
     """Those of each judge as it last ran, after its remap. With a version, only on its conversations."""
     rubric, gone = load_rubric(folder.rubric), read_forgotten(folder)
@@ -52,6 +57,5 @@ def export_verdicts(
                 if not gone or digest(row["conversation_id"]) not in gone:
                     yield row | {"judge": name}
 
-    return export_items(
-        file, _COLUMNS, (row for name in ([judge] if judge else judges) for row in rows(name))
-    )
+    every = (row for name in ([judge] if judge else judges) for row in rows(name))
+    return export_items(file, _COLUMNS, every, progress)

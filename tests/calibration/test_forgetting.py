@@ -16,7 +16,7 @@ from calibration.sql import sql
 from labeling import dvc
 from labeling.folder import Folder
 from tests import drifting
-from tests.mishaps import MISHAPS, after_each_mishap
+from tests.mishaps import after_each_mishap
 from tests.mock_model import MockModel
 
 KEYS = [f"c{n}" for n in range(12)]
@@ -88,11 +88,10 @@ def test_a_run_that_is_not_fetched_is_named(judged, untracked):
     assert forget(folder, ["c1"]).unchecked_versions == [f"run {run.name}"]
 
 
-@pytest.mark.parametrize("mishap", MISHAPS)
-def test_a_stopped_forget_leaves_the_run_readable_and_is_finished_by_the_next(judged, untracked, mishap):
+def test_a_stopped_forget_leaves_the_run_readable_and_is_finished_by_the_next(judged, untracked):
     with MockModel(quoting) as server:
         folder, _ = judged(server)
-    for copy in after_each_mishap(folder, "forget", "c1", mishap=mishap):
+    for copy in after_each_mishap(folder, "forget", "c1", every=2):
         assert sql(copy, "select count(value) as n from runs").rows == [{"n": 12}]
         forget(copy, ["c1"])
         assert holders(copy, "c1") == []

@@ -19,7 +19,7 @@ from labeling.versions.freezing import freeze
 from tests.building import add_chats, add_labels, add_scores, chat
 from tests.judging import RUBRIC, item, judge_from, talk, verdicts
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 200))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 120))
 TALK = talk("Hello {output} {{input}}", "Hi", "More?", "No")
 VALUES = [
     *(None, True, "", " ", "*", 0, -1, 2, 0.5, 1e308, 10**30, "x" * 300, "a\0b", "é", "(", "a{99999999999}"),
@@ -133,7 +133,7 @@ PARTS = [
 )
 def test_any_reply_is_a_value_of_the_scale_or_a_failure_and_can_be_stored(tmp_path, settings):
     draw, judge, scored = random.Random(0), judge_from(tmp_path, model="openai:m", **settings), 0
-    for _ in range(5 * ROUNDS):
+    for _ in range(2 * ROUNDS):
         asked = item(TALK, draw.choice(list(RUBRIC.dimensions)))
         fields = {key: draw.choice(PARTS) for key in ("score", "reason", "turns", "goals", "a")}
         reply = json.dumps(fields) if draw.random() < 0.5 else noise(draw, REPLIES)

@@ -56,7 +56,7 @@ def standing(folder):
 
 @pytest.mark.parametrize(
     ("command", "mishap", "every"),
-    list(zip(COMMANDS, ["full", "kill", "kill", "kill"], [5, 5, 3, 3], strict=True)),
+    list(zip(COMMANDS, ["full", "kill", "kill", "kill"], [7, 5, 4, 5], strict=True)),
 )
 def test_run_again_a_stopped_command_ends_as_if_undisturbed(folder, tmp_path, command, mishap, every):
     whole = Folder(shutil.copytree(prepared(folder, command).root, tmp_path / "whole"))

@@ -41,12 +41,11 @@ def roomy(command: Callable[Given, None]) -> Callable[Given, None]:
     to and fro across the edge of one cause 20,000 page faults.
     """
 
-    @wraps(command)
     def run(*arguments: Given.args, **options: Given.kwargs) -> None:
         command(*arguments, **options)
 
     run.__code__ = run.__code__.replace(co_stacksize=70_000)
-    return run
+    return wraps(command)(run)
 
 
 def _refuse_pandas(name: str, *_: object) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
+import sqlalchemy as sa
 
 from calibration.comparing import Comparison, compare
 from calibration.reanchoring.distances import disagrees, distance, misses, tolerance
@@ -122,8 +123,14 @@ def _expert_golds(folder: Folder, rubric: Rubric, view: View) -> list[Gold]:
         golds = (version_gold(version, each, decisions, targeted=True) for each in dimensions)
         labels = [(gold.dimension, gold.labels) for gold in golds if gold]
     else:
+        # Most conversations have one labeler who was sure, and so cannot be in dispute.
+        given = schema.labels.c
+        several = sa.func.min(given.labeler) != sa.func.max(given.labeler)
+        unsure = sa.func.max(sa.case((given.value == UNSURE, 1), else_=0)) == 1
+        doubtful = sa.select(given.conversation_id).group_by(given.conversation_id).having(several | unsure)
         with store.reading(folder) as db:
-            live = current_answers(folder, db, schema.labels, rubric, strict=False)
+            among = given.conversation_id.in_(doubtful.correlate(None))
+            live = current_answers(folder, db, schema.labels, rubric, among, strict=False)
         labels = [(each, rows_with(live, "dimension", each.name)) for each in dimensions]
     # Each dispute takes its own labels, and taking from chunks would join them every time.
     return [gold_of(each, table.combine_chunks(), table[:0]) for each, table in labels if len(table)]
