@@ -54,6 +54,8 @@ def change_sentence(row: "DiffRow") -> str:
         who = f"with {row.judge} in place of {row.judge_before}, agreement with the experts"
     if row.change.value == 0:
         return f"On {row.dimension}, {who} did not move."
+    if number(row.before.value) == number(row.after.value):
+        return f"On {row.dimension}, {who} stayed at {number(row.after.value)}."
     moved = "rose" if row.change.value > 0 else "fell"
     span = f"from {number(row.before.value)} to {number(row.after.value)}"
     sentence = f"On {row.dimension}, {who} {moved} {span}"
