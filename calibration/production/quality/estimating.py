@@ -130,6 +130,6 @@ def _notes(listed: Sequence[Listed], found: dict[str, tuple[Sample, np.ndarray]]
     ):
         return [
             "None of the conversations from scored files has a label, so this assumes that the judge "
-            "errs on them as on the labeled ones. If they are another release, use --compare."
+            "errs on them as on the labeled ones. If they are another release, compare the two."
         ]
     return []

@@ -17,7 +17,7 @@ from workbench.words import count
 _EXPORTS: dict[str, tuple[str, Callable[..., Exported], str]] = {
     "labels": ("Each expert's labels", export_labels, "label"),
     "gold": ("Gold: the agreed answers", export_gold, "gold value"),
-    "verdicts": ("The judges' verdicts", lambda *given, progress: export_verdicts(*given), "verdict"),
+    "verdicts": ("The judges' verdicts", export_verdicts, "verdict"),
     "conversations": ("Conversations", export_conversations, "conversation"),
 }
 _FORMATS = {"Excel": ".xlsx", "CSV": ".csv", "JSON Lines": ".jsonl", "Parquet": ".parquet"}
