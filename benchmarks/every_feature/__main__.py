@@ -43,19 +43,20 @@ def from_python() -> Timings:
 
 
 INTERFACES = {"commands": as_commands, "python": from_python, "pages": on_pages}
+COLUMNS = [(name, field) for name in ("Command", "Python") for field in ("seconds", "megabytes")]
+COLUMNS += [("Answer", "seconds"), ("Done", "seconds"), ("Again", "seconds"), ("Done", "megabytes")]
 
 
 def print_table(rows: dict[str, dict[str, list[Measure]]]) -> None:
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    print("\n| |", *(f"{column}, seconds | MB |" for column in columns))
-    print("|---" * (1 + 2 * len(columns)) + "|")
-    for name, row in rows.items():
+    columns = [each for each in COLUMNS if any(each[0] in row for row in rows.values())]
+    print("\n| |", *(f"{name}, {'s' if field == 'seconds' else 'MB'} |" for name, field in columns))
+    print("|---" * (1 + len(columns)) + "|")
+    for title, row in rows.items():
         cells = [
-            ", ".join(format(measure[part], style) for measure in row.get(column, ()))
-            for column in columns
-            for part, style in enumerate((".2f", ".0f"))
+            ", ".join(f"{getattr(each, field):.{2 * (field == 'seconds')}f}" for each in row.get(name, ()))
+            for name, field in columns
         ]
-        print("|", " | ".join([name, *cells]), "|")
+        print("|", " | ".join([title, *cells]), "|")
 
 
 def main() -> None:
@@ -71,7 +72,7 @@ def main() -> None:
         for each in (["-m", "workbench", "--help"], ["-c", "import streamlit"])
     )
     print(f"Seed {options.seed}. --help: {helped:.2f} s, {helped / imported:.2f} of `import streamlit`.")
-    tables: dict[bool, dict] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    tables: dict[tuple, dict] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as scratch, chdir(scratch), MockModel(answer) as model:
             os.environ.update(OPENAI_BASE_URL=model.url, OPENAI_API_KEY="benchmark")
@@ -79,7 +80,7 @@ def main() -> None:
             for interface in options.only or INTERFACES:
                 for row, column, measure in INTERFACES[interface]():
                     print(f"{size:,} {column} {row}: {measure.seconds:.2f} s", file=sys.stderr)
-                    tables[interface == "pages"][row][column].append(measure)
+                    tables[interface == "pages", row.startswith("`/")][row][column].append(measure)
                     model.calls.clear()
     for rows in tables.values():
         print_table(rows)

@@ -44,6 +44,13 @@ FILLING += ("check --judge no-pii", "gate", "monitor --watch", "failures --judge
 PAINTED = """() => document.querySelector("[data-test-script-state=notRunning]")
   && new Promise(painted => requestAnimationFrame(() => setTimeout(() => painted(true))))"""
 
+# A page leads with its answer, as a heading. This notes the milliseconds until that is painted.
+ANSWER = """new MutationObserver((_, watch) => {
+  if (!document.querySelector("[data-testid=stMain] h3")) return;
+  watch.disconnect();
+  requestAnimationFrame(() => setTimeout(() => (window.answered = performance.now())));
+}).observe(document, {subtree: true, childList: true})"""
+
 
 def on_pages() -> Iterator[tuple[str, str, Measure]]:
     workspace = Workspace.init("served", "rubric.yaml")
@@ -51,22 +58,26 @@ def on_pages() -> Iterator[tuple[str, str, Measure]]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         with Visit.of(workspace, browser) as visit:
-            yield "`serve`, to its link", "First", visit.start
+            yield "`serve`, to its link", "Done", visit.start
             for kind, file in UPLOADS.items():
                 yield from visit.upload(kind, file)
             visit.open("setup?section=Progress")
-            yield "Press Freeze", "First", visit.press("Freeze")
+            yield "Press Freeze", "Done", visit.press("Freeze")
         for command, call in STEPS.items():
             if command.startswith(FILLING):
                 call(workspace)
         for view in VIEWS:
             with Visit.of(workspace, browser) as visit:
-                yield f"`/{view}`", "First", visit.open(view)
+                whole = visit.open(view)
+                # The desk has no heading: its answer is the whole page.
+                answered = visit.page.evaluate("window.answered / 1000 || null") or whole.seconds
+                yield f"`/{view}`", "Answer", whole._replace(seconds=answered)
+                yield f"`/{view}`", "Done", whole
                 yield f"`/{view}`", "Again", visit.open(view)
         with Visit.of(workspace, browser) as visit:
             for view, button in BUTTONS:
                 visit.open(view)
-                yield f"Press {button}", "First", visit.press(button)
+                yield f"Press {button}", "Done", visit.press(button)
 
 
 class Visit:
@@ -86,6 +97,7 @@ class Visit:
         try:
             with browser.new_context() as context:
                 context.set_default_timeout(120_000)
+                context.add_init_script(ANSWER)
                 context.request.get(server.lead_link, max_redirects=0)
                 yield cls(server, context.new_page(), start)
         finally:
@@ -107,10 +119,10 @@ class Visit:
         chooser = self.page.locator("input[type=file]")
         yield (
             f"Upload {kind.lower()}, to the preview",
-            "First",
+            "Done",
             self._time(lambda: chooser.set_input_files(Path(file))),
         )
-        yield f"Press Import these {kind.lower()}", "First", self.press(f"Import these {kind.lower()}")
+        yield f"Press Import these {kind.lower()}", "Done", self.press(f"Import these {kind.lower()}")
 
     def _time(self, act: Callable[[], object]) -> Measure:
         """Until the page's script has run to its end, and the browser has painted that."""
