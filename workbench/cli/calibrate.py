@@ -7,7 +7,6 @@ import typer
 
 from workbench import findings, judge_words, tables, words
 from workbench.cli import terminal
-from workbench.cli.hurrying import hurry, roomy
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
 from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
 
@@ -19,7 +18,6 @@ commands = typer.Typer()
 
 
 @commands.command(rich_help_panel=terminal.CALIBRATE)
-@roomy
 def calibrate(
     versions: Annotated[list[str] | None, typer.Argument(metavar="VERSION", help="Default: all.")] = None,
     judge: Annotated[str | None, typer.Option(metavar="NAME", help="Only this judge.")] = None,
@@ -38,7 +36,6 @@ def calibrate(
 
     Example: workbench calibrate v3 --judge main
     """
-    hurry()
     from calibration.calibrate import calibrate
     from calibration.judges.quoting import quote_calibration
     from calibration.models import spending

@@ -6,7 +6,6 @@ import typer
 
 from workbench import findings, tables
 from workbench.cli import terminal
-from workbench.cli.hurrying import hurry, roomy
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
 from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
 
@@ -18,7 +17,6 @@ commands = typer.Typer()
 
 
 @commands.command(rich_help_panel=terminal.CALIBRATE)
-@roomy
 def check(
     judge: Annotated[str | None, typer.Option(metavar="NAME", help="Only this judge.")] = None,
     webhook: Annotated[
@@ -32,7 +30,6 @@ def check(
 
     Exits 1 on an alarm, and 3 if it could not tell. Example: workbench check --judge main
     """
-    hurry()
     from calibration import drift
     from calibration.models import spending
 

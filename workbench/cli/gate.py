@@ -11,7 +11,6 @@ from labeling.whole_files import check_destination, write_text
 from workbench import gate_words, judge_words
 from workbench.cli import terminal
 from workbench.cli.files import Fields, Files, Ids, Roles, Sheet, reading_choices
-from workbench.cli.hurrying import hurry
 from workbench.cli.judges import MaxCost
 from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show, table
 
@@ -77,7 +76,6 @@ def gate(
 
     Example: workbench gate runs.jsonl --judge main --floor resolution=4 --junit gate.xml
     """
-    hurry()
     from calibration.models import spending
     from calibration.production.gate import gate
     from workbench.gate_reports import gate_junit, gate_markdown

@@ -62,9 +62,7 @@ def options(
 
 
 def run() -> None:
-    # Libraries and commands make many objects without cycles. Collecting among them only costs time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    _start_lightly()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -85,6 +83,16 @@ def run() -> None:
         # Left to itself, Python would exit 1, which a release pipeline reads as an alarm.
         traceback.print_exc()
         _fail(f"Workbench stopped on a fault of its own ({type(error).__name__}). Please report it.", 3)
+
+
+def _start_lightly() -> None:
+    # Libraries and commands make many objects without cycles. Collecting among them only costs time, most
+    # of all among the first 700,000, which the imports make.
+    gc.set_threshold(700_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(100_000))
+    atexit.register(gc.freeze)
+    # httpx loads its own command line, with Click and Pygments, wherever it can.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
 def _fail(message: str, status: int) -> None:

@@ -9,7 +9,6 @@ from workbench import judge_words, quality_words, words
 from workbench.cli import gate, regression, terminal
 from workbench.cli.files import Fields, Ids, Redact, Roles, Sheet, reading_choices
 from workbench.cli.gate import Dimensions, Judge
-from workbench.cli.hurrying import hurry
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
 from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
 
@@ -52,7 +51,6 @@ def score(
 
     Example: workbench score traces/*.jsonl --judge main
     """
-    hurry()
     from calibration.models import spending
     from calibration.production.scoring import quote_scoring, score
 

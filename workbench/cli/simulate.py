@@ -7,7 +7,6 @@ import typer
 
 from workbench import judge_words, simulation_words, words
 from workbench.cli import scenarios, terminal
-from workbench.cli.hurrying import hurry
 from workbench.cli.judges import DryRun, MaxCost
 from workbench.cli.terminal import Json, folder, progress_bars, say, show, table
 
@@ -62,7 +61,6 @@ def simulate(
 
     Example: workbench simulate scenarios.yaml --out simulated.jsonl
     """
-    hurry()
     from calibration.simulation import quoting, simulating
     from calibration.simulation.planning import Selection
 
