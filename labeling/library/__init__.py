@@ -42,6 +42,7 @@ class Library(Result):
 
 
 def list_library() -> Library:
+    """The ready-made dimensions, and the presets."""
     listed = [
         Listed(name, group, dimension.question)
         for group in GROUPS

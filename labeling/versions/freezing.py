@@ -43,6 +43,7 @@ class Frozen(Result):
 
 
 def freeze(folder: Folder, message: str = "", progress: Progress = silent) -> Frozen:
+    """Freeze the labeled conversations as the next version, if anything changed."""
     with folder.writing():
         progress("Freezing", 0, 3)
         rubric, last = load_rubric(folder.rubric), newest_version(folder)

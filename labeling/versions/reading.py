@@ -72,6 +72,7 @@ def required_versions(folder: Folder) -> list[str]:
 
 
 def list_versions(folder: Folder, verify: bool = False) -> VersionList:
+    """Oldest first. With `verify`, each one's files are checked against their hashes."""
     names = version_names(folder)
     faults = []
     for name in names if verify else ():

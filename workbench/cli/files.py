@@ -51,7 +51,10 @@ def import_conversations(
     redact: Redact = False,
     changed: Annotated[
         Literal["refuse", "skip", "replace"],
-        typer.Option(help="When a known id has other text. Labeled text is never replaced."),
+        typer.Option(
+            metavar="refuse|skip|replace",
+            help="When a known id has other text. Labeled text is never replaced.",
+        ),
     ] = "refuse",
     dry_run: DryRun = False,
     json: Json = False,

@@ -14,7 +14,9 @@ commands = typer.Typer()
 
 @commands.command(rich_help_panel=terminal.LABEL)
 def freeze(
-    message: Annotated[str, typer.Option("--message", "-m", help="What is new in this version.")] = "",
+    message: Annotated[
+        str, typer.Option("--message", "-m", metavar="TEXT", help="What is new in this version.")
+    ] = "",
     json: Json = False,
 ) -> None:
     """Freeze the labeled conversations as the next version, if anything changed.
