@@ -14,7 +14,7 @@ commands.add_typer(imports, name="import", rich_help_panel=terminal.LABEL)
 commands.add_typer(exports, name="export", rich_help_panel=terminal.LABEL)
 
 Files = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Files, folders or globs, or - for standard input.")
+    list[str], typer.Argument(metavar="FILE", help="Files, folders or globs, or - for standard input.")
 ]
 Ids = Annotated[
     list[str] | None,
@@ -144,7 +144,7 @@ def import_rubric(
 
 @commands.command(rich_help_panel=terminal.LABEL)
 def forget(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="The conversations' ids.")],
+    ids: Annotated[list[str], typer.Argument(metavar="ID", help="The conversations' ids.")],
     allow_again: Annotated[
         bool, typer.Option("--allow-again", help="Let forgotten ids be imported again.")
     ] = False,

@@ -57,7 +57,7 @@ def library(json: Json = False) -> None:
 
 
 @rubric.command()
-def add(dimensions: Annotated[list[str], typer.Argument(metavar="DIMENSION...")], json: Json = False) -> None:
+def add(dimensions: Annotated[list[str], typer.Argument(metavar="DIMENSION")], json: Json = False) -> None:
     """Copy dimensions from the library into rubric.yaml.
 
     Example: workbench rubric add loop_detection human_escalation
