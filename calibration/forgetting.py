@@ -18,7 +18,7 @@ def forget(folder: Folder, ids: Sequence[str]) -> Forgotten:
 
     Recorded verdicts keep their values, so no figure of a frozen version moves.
     """
-    rewritten, unread = [], []
+    rewritten, unread, to_push = [], [], False
     with folder.writing():
         result = forgetting.forget(folder, ids)
         # It empties itself when it finds that something was forgotten.
@@ -27,9 +27,11 @@ def forget(folder: Folder, ids: Sequence[str]) -> Forgotten:
         for name in sorted(frozen_names(folder.runs)):
             try:
                 rewritten += [name] * remove_reasons(folder, read_run(folder, name))
+                # Also a run that an earlier try wrote, which may have been stopped before its push.
+                to_push |= bool(read_run(folder, name).earlier_hash)
             except InputError:
                 unread.append(f"run {name}")
         dvc.track(folder)
-    if rewritten and (problems := dvc.back_up(folder)):
+    if to_push and (problems := dvc.back_up(folder)):
         raise Incomplete(f"The conversations are forgotten. {problems[0]}")
     return replace(result, runs=rewritten, unchecked_versions=result.unchecked_versions + unread)

@@ -12,6 +12,7 @@ from calibration.agreement import Pairs, Ratings, Scale
 from calibration.judges.remaps import Remap, remapped
 from calibration.runs import Run
 from labeling.answers import codes, positions
+from labeling.conversations import digest
 from labeling.gold import Gold
 from labeling.rubric import NOT_APPLICABLE, Dimension
 from labeling.versions import Version
@@ -33,6 +34,8 @@ class Comparison:
     recipe: dict[str, Any] = field(default_factory=dict)
     runs: tuple[Run, ...] = ()
     """Those that the verdicts come from, oldest first."""
+    forgotten: frozenset[str] = frozenset()
+    """The hashes of the forgotten conversations' ids."""
 
     @property
     def dimension(self) -> Dimension:
@@ -58,9 +61,20 @@ class Comparison:
         return said & self.dimension.optional
 
     @cached_property
+    def withheld(self) -> np.ndarray:
+        """Forgotten before the judge had answered, and so never to be asked."""
+        withheld = np.zeros(len(self.given), dtype=bool)
+        if self.forgotten and not self.imported:
+            unreached = pc.equal(self.given["failure"], "unreachable").fill_null(True).to_numpy()
+            lacking = np.flatnonzero(self.given["value"].is_null().to_numpy() & unreached)
+            ids = self.gold.items["conversation_id"].take(lacking).to_pylist()
+            withheld[lacking] = [digest(key) in self.forgotten for key in ids]
+        return withheld
+
+    @cached_property
     def counted(self) -> np.ndarray:
         """The items that the judge owes a value on."""
-        return self.gold.has_value & self.unseen & ~self.abstained
+        return self.gold.has_value & self.unseen & ~self.abstained & ~self.withheld
 
     @cached_property
     def failed(self) -> np.ndarray:

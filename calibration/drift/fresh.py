@@ -30,7 +30,7 @@ class Scorer:
         return [fresh.get(row, row) for row in rows]
 
     def _score(self, judge: Judge, rows: list[Comparison]) -> list[Comparison]:
-        items = missing_items((row.version, row.gold, None) for row in rows)
+        items = missing_items(self.folder, judge, ((row.version, row.gold, None) for row in rows))
         scoring = judge.score(items, warming_up(self.folder, judge, self.progress), fresh=True)
         if scoring.stopped:
             self.stopped[judge.name] = scoring.stopped

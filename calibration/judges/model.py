@@ -15,7 +15,6 @@ from calibration.judges.verdicts import Item, Scoring, Verdict, by_dimension
 from calibration.models import Model, Quote, Request, Usage
 from labeling.conversations import Conversation, Message, ToolCall, digest
 from labeling.folder import Folder
-from labeling.forgotten import read_forgotten
 from labeling.results import Progress
 from labeling.rubric import Anchor, Dimension, Rubric
 from labeling.yaml_files import Node
@@ -127,12 +126,9 @@ class ModelJudge:
         return askers
 
     def _requests(self, items: Sequence[Item], askers: list[_Asker]) -> Iterator[Request]:
-        gone = read_forgotten(self.folder)
         for position, prompt, sample in askers:
             if not sample:
                 request = prompt.request(items[position])
-                if gone and digest(items[position].conversation.id) in gone:
-                    request = replace(request, private=True)
             yield replace(request, sample=sample) if sample else request
 
     def _model(self) -> Model:

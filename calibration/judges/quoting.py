@@ -49,5 +49,5 @@ def quote_calibration(
     for name, scorer in load_judges(folder, load_rubric(folder.rubric)).items():
         if judge in (None, name):
             own = ((row.version, row.gold, None if fresh else row.given) for row in rows if row.judge == name)
-            work.append((scorer, missing_items(own)))
+            work.append((scorer, missing_items(folder, scorer, own)))
     return quote_items(work, fresh)

@@ -53,10 +53,8 @@ def ask(
 
     def receive(position: int, outcome: Reply | Failure) -> None:
         nonlocal done
-        key = unanswered[position]
-        kept = not (fresh or requests[askers[key][0]].private)
-        if settle(key, outcome) and isinstance(outcome, Reply) and kept:
-            cache.put(key, outcome)
+        if settle(unanswered[position], outcome) and isinstance(outcome, Reply) and not fresh:
+            cache.put(unanswered[position], outcome)
         done += 1
         if done % (len(unanswered) // 200 + 1) == 0 or done == len(unanswered):
             progress(task, done, len(unanswered))

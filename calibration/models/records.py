@@ -25,8 +25,6 @@ class Request:
     """A chat to go on with, in place of `shared` and `user`."""
     tools: tuple[dict[str, Any], ...] = ()
     """Each with its name, description and parameters."""
-    private: bool = False
-    """The reply is not cached."""
 
     @property
     def hash(self) -> str:

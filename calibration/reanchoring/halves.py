@@ -19,7 +19,6 @@ from calibration.runs.recorded import look_up
 from labeling.conversations import Conversation, digest, in_holdout
 from labeling.errors import Incomplete, InputError
 from labeling.folder import Folder
-from labeling.forgotten import read_forgotten
 from labeling.gold import version_gold
 from labeling.results import Progress, silent
 from labeling.rubric import Dimension, load_rubric
@@ -80,7 +79,7 @@ def split(
     whole = newest_comparison(folder, judge, dimension, offline, targeted=True, progress=progress)
     scorer, decisions = load_judges(folder, rubric).get(judge), read_decisions(folder)
     # A forgotten conversation must not come back as an anchor.
-    gone = read_forgotten(folder)
+    gone = whole.forgotten
     kept = [key for key in whole.version.index["id"].to_pylist() if not gone or digest(key) not in gone]
 
     def half(holdout: bool, targeted: bool) -> Half:

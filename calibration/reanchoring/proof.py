@@ -11,7 +11,7 @@ from calibration.agreement.comparison import LEVEL
 from calibration.comparing import Comparison, scale_of
 from calibration.reanchoring.distances import misses
 from labeling.folder import Folder
-from labeling.state import changing_section, read_section
+from labeling.state import changing_section
 
 FEWEST_CONVERSATIONS = 10
 SMALLEST_GAIN = 0.02
@@ -68,12 +68,6 @@ def prove(before: Comparison, after: Comparison, use: int) -> Proof:
         more_conversations=more,
         fixed=_moved(before, after, nearer > 1e-9),
         broken=_moved(before, after, nearer < -1e-9),
-    )
-
-
-def holdout_uses(folder: Folder, judge: str, dimension: str) -> int:
-    return (
-        read_section(folder, "holdout_uses", dict[str, dict[str, int]], {}).get(judge, {}).get(dimension, 0)
     )
 
 

@@ -11,7 +11,9 @@ from calibration.runs import Basis, Run, verdict_table, write_run
 from calibration.runs.recorded import look_up, recorded
 from labeling import dvc
 from labeling.answers import item_keys, rows_with
+from labeling.conversations import digest
 from labeling.folder import Folder
+from labeling.forgotten import read_forgotten
 from labeling.gold import Gold
 from labeling.results import Progress
 from labeling.versions import Version
@@ -42,7 +44,7 @@ def gather(
     bases = {name: Basis.of(dimension, judge) for name, dimension in dimensions.items()}
     known = {name: recorded(folder, runs, dimensions[name], basis.hash) for name, basis in bases.items()}
     beside = ((version, gold, look_up(known[gold.dimension.name], gold.keys)) for version, gold in wanted)
-    items = [] if offline and judge.needs_model else missing_items(beside)
+    items = [] if offline and judge.needs_model else missing_items(folder, judge, beside)
     if not items:
         return Gathered(known, None, 0, None)
 
@@ -67,8 +69,14 @@ def warming_up(folder: Folder, judge: Judge, progress: Progress) -> Progress:
     return report
 
 
-def missing_items(wanted: Iterable[tuple[Version, Gold, pa.Table | None]]) -> list[Item]:
-    """Those without a value among the verdicts beside each gold. One that versions share comes once."""
+def missing_items(
+    folder: Folder, judge: Judge, wanted: Iterable[tuple[Version, Gold, pa.Table | None]]
+) -> list[Item]:
+    """Those without a value among the verdicts beside each gold. One that versions share comes once.
+
+    A version still holds a conversation that was forgotten since, but no model may be sent it.
+    """
+    gone = read_forgotten(folder) if judge.needs_model else set()
     missing: dict[Version, list[tuple[Gold, dict]]] = defaultdict(list)
     seen = set()
     for version, gold, given in wanted:
@@ -76,7 +84,8 @@ def missing_items(wanted: Iterable[tuple[Version, Gold, pa.Table | None]]) -> li
         asked = gold.has_value | (gold.not_applicable & gold.dimension.optional)
         unscored = True if given is None else given["value"].is_null().to_numpy()
         for row in gold.items.filter(asked & unscored).to_pylist():
-            if (key := (gold.dimension.name, *row.values())) not in seen:
+            key = gold.dimension.name, *row.values()
+            if key not in seen and not (gone and digest(row["conversation_id"]) in gone):
                 seen.add(key)
                 missing[version].append((gold, row))
     items = []

@@ -1,5 +1,6 @@
 """After `forget`, nothing that a judge wrote about the conversation is left, and no figure has moved."""
 
+import re
 import shutil
 
 import pyarrow as pa
@@ -7,13 +8,16 @@ import pyarrow.parquet as pq
 import pytest
 
 from calibration.calibrate import calibrate
-from calibration.drift import check
+from calibration.diff import diff
+from calibration.drift import check, quote_check
 from calibration.forgetting import forget
 from calibration.models.cache import open_cache
 from calibration.reanchoring.halves import split
 from calibration.reanchoring.review.queues import View, review_queue
+from calibration.runs import list_runs
 from calibration.sql import sql
 from labeling import dvc
+from labeling.errors import Incomplete
 from labeling.folder import Folder
 from tests import drifting
 from tests.mishaps import after_each_mishap
@@ -49,7 +53,7 @@ def judged(new_workspace):
     return make
 
 
-def test_no_file_keeps_a_reason_and_later_scorings_add_none(judged, tmp_path):
+def test_no_file_keeps_a_reason(judged, tmp_path):
     with MockModel(quoting) as server:
         folder, figures = judged(server)
         assert len(holders(folder, "c1")) == 3
@@ -61,14 +65,62 @@ def test_no_file_keeps_a_reason_and_later_scorings_add_none(judged, tmp_path):
         (run,) = folder.runs.glob("*/")
         assert dvc.tracked_hash(run) == dvc.folder_hash(run)
 
-        check(folder)
-        drifting.use_model(folder, server, "another")
-        calibrate(folder)
-        assert len(server.calls) == 36 and holders(folder, "c1") == []
-
     shutil.copy(folder.state, clone.state)
     with open_cache(clone):
         assert [path for path in holders(clone, "c1") if "live" in path.parts] == []
+
+
+def test_no_model_is_sent_it_again_and_no_check_misses_it(judged, untracked):
+    with MockModel(quoting) as server:
+        folder, figures = judged(server)
+        forget(folder, ["c1"])
+        assert quote_check(folder).calls == 11
+        for _ in range(2):
+            result = check(folder)
+            assert result.problems == [] and {alarm.cause for alarm in result.alarms} <= {"below_target"}
+            assert result.rows[0].change.value == 0
+        assert calibrate(folder).judges == figures
+
+        drifting.use_model(folder, server, "another")
+        (row,) = (other := calibrate(folder)).judges
+        assert (other.problems, row.n, row.missing) == ([], 11, 0)
+        assert diff(folder, f"v1:main@{result.runs[0]}", f"v1:main@{list_runs(folder)[-1].id}").problems == []
+    assert len(server.calls) == 45 and not [
+        call for call in server.calls[12:] if re.search(r"c1\b", call.user)
+    ]
+
+
+def test_a_judge_without_a_model_keeps_its_figure_and_records_no_reason(new_workspace, untracked):
+    folder = new_workspace(drifting.rubric(["kind"]))
+    drifting.add_version(folder, KEYS, ["kind"])
+    (folder.root / "ours.py").write_text(
+        "def score(chat, *_):\n    return {'score': 'pass', 'reason': 'secret-' + chat['id'] + '.'}\n"
+    )
+    folder.judges.write_text("judges:\n  ours: {python: 'ours:score'}\n")
+    forget(folder, ["c1"])
+    assert calibrate(folder).judges[0].n == 12
+    assert holders(folder, "c1") == [] != holders(folder, "c2")
+
+
+def test_a_clone_pulls_the_runs_also_when_the_first_push_failed(judged, tmp_path):
+    with MockModel(quoting) as server:
+        folder, figures = judged(server)
+    dvc.set_remote(folder, str(storage := tmp_path / "storage"))
+    dvc.back_up(folder)
+    clone = Folder(shutil.copytree(folder.root, tmp_path / "clone"))
+    storage.rename(tmp_path / "away")
+    storage.touch()
+    with pytest.raises(Incomplete, match="not backed up"):
+        forget(folder, ["c1"])
+    storage.unlink()
+    (tmp_path / "away").rename(storage)
+    forget(folder, ["c1"])
+
+    for pointer in folder.runs.glob("*.dvc"):
+        shutil.copy(pointer, clone.runs)
+    dvc.dvc(clone, "pull", "--recursive", "data/runs")
+    assert [path for path in holders(clone, "c1") if "runs" in path.parts] == []
+    assert calibrate(clone, offline=True).judges == figures
 
 
 def test_it_is_offered_neither_for_review_nor_as_an_anchor(judged, untracked):
