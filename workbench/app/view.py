@@ -30,24 +30,26 @@ class _Visit:
     """One stay on one page, through all its reruns."""
 
     page: str
-    address: dict[str, str]
-    """The query as it was left. Another one means a link, or the browser's Back."""
+    addresses: list[dict[str, str]]
+    """The queries that go on with it, the shown one last. Another means a link, or the browser's Back."""
     asked: dict[str, str]
     shown: dict[str, str] = field(default_factory=dict)
     results: dict[Callable, tuple[tuple, Any]] = field(default_factory=dict)
+    earlier: dict[Callable, tuple[tuple, Any]] = field(default_factory=dict)
+    """The results of the run before. Older ones go: in another view, a lead may have changed things."""
 
 
 @contextmanager
 def addressed(page: str) -> Iterator[None]:
     """Run a page, and leave in the address just what it shows."""
     address, chosen = st.query_params.to_dict(), st.session_state.pop("chosen", {})
-    opened, visit = "visit" not in st.session_state, st.session_state.get("visit", _Visit("", {}, {}))
+    opened, visit = "visit" not in st.session_state, st.session_state.get("visit", _Visit("", [], {}))
     # After a choice, the lists further down the page are other lists, and start from their tops.
     later = {*dropwhile(lambda name: name not in chosen, visit.shown)} & {*ROW_NAMES.values()}
-    if arrived := (visit.page, visit.address) != (page, address):
-        visit = st.session_state["visit"] = _Visit(page, address, address)
+    if arrived := visit.page != page or address not in visit.addresses:
+        visit = st.session_state["visit"] = _Visit(page, [address], address)
     visit.asked = {name: value for name, value in visit.asked.items() if name not in later} | chosen
-    visit.shown = {}
+    visit.shown, visit.earlier, visit.results = {}, visit.results, {}
     yield
     if not visit.shown:
         return
@@ -60,9 +62,11 @@ def addressed(page: str) -> Iterator[None]:
         # Streamlit would add an entry to the history, and Back would then seem to do nothing.
         script = f'<script class="unseen">history.replaceState({{}}, "", "?{urlencode(shown)}")</script>'
         st.html(script, unsafe_allow_javascript=True)
-    elif shown != address:
+        # Streamlit does not see that, and may go on sending the link's query.
+        visit.addresses.append(shown)
+    elif shown != visit.addresses[-1]:
         st.query_params.from_dict(shown)
-    visit.address = shown
+        visit.addresses = [shown]
 
 
 def asked(name: str) -> str:
@@ -135,11 +139,12 @@ def fold(name: str, label: str, value: str = "open") -> Any:
 
 
 def once(function: Callable[..., T], *arguments: Hashable) -> T:
-    """Call it once for this stay on the page, so that a click on a row does not work everything out again."""
-    results = _visit().results
-    if function not in results or results[function][0] != arguments:
-        results[function] = arguments, function(*arguments)
-    return results[function][1]
+    """Call it once while its result is shown, so that a click on a row does not work it all out again."""
+    kept = _visit().earlier.get(function)
+    if not kept or kept[0] != arguments:
+        kept = arguments, function(*arguments)
+    _visit().results[function] = kept
+    return kept[1]
 
 
 def _visit() -> _Visit:

@@ -2,6 +2,7 @@
 
 import random
 import re
+import sys
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -41,6 +42,12 @@ VALUES = [
     "</script>",
     "../x",
 ]
+
+
+@pytest.fixture(autouse=True)
+def _own_main(monkeypatch):
+    """AppTest leaves its script as `__main__`, which a later test's child process would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 def app(folder, shown):

@@ -7,7 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from calibration.production.scoring import score
+from calibration.reanchoring.review.rulings import Decision, decide
 from labeling.versions.freezing import freeze
+from tests import desks
 from tests.building import add_chats, add_labels, add_scores
 from tests.producing import file_of, judged_workspace, told
 from tests.workbench.app.test_overview_and_versions import click
@@ -41,8 +43,7 @@ def settle(page, **query):
 
 
 def choose(page, label, option, **query):
-    page.get_by_role("combobox", name=label, exact=True).click()
-    page.get_by_role("option", name=option).first.click()
+    desks.choose(page, re.compile(f"^{label}$"), option)
     settle(page, **query)
 
 
@@ -92,7 +93,7 @@ def test_a_colleague_sees_what_a_lead_chose_on_each_page(folder, serve, visit):
     settle(page, conversation="b1")
     same("b1")
     choose(page, "Mode", "Just read", mode="browse")
-    choose(page, "Queue", "Judges against", queue="judge")
+    choose(page, "Queue", "Judges against the experts", queue="judge")
     choose(page, "Judge", "theirs", judge="theirs", conversation=ODD)
     same(ODD)
 
@@ -117,3 +118,26 @@ def test_a_stale_link_says_so_and_one_step_back_leaves_a_page(folder, serve, vis
     settle(page, to="v3")
     page.go_back()
     expect(page.get_by_role("heading", name=re.compile("main is .* on solved"))).to_be_visible()
+
+
+def test_the_list_to_read_shows_a_ruling_that_was_given_in_between(folder, serve, visit):
+    page = visit(serve(folder).lead_link, "/review?queue=experts&mode=browse")
+    settle(page, conversation="a1")
+    click_row(page, 1, conversation="b1")
+    choose(page, "Mode", "Answer them", mode="rule")
+    expect(page.get_by_text("question 1 of a1")).to_be_visible()
+    decide(folder, "lead", [Decision("a1", 0, "solved", "fail")])
+    choose(page, "Mode", "Just read", mode="browse")
+    expect(page.get_by_text("Ruled by lead")).to_be_visible()
+
+
+def test_after_a_link_each_choice_keeps_the_one_before(folder, serve, visit):
+    page = visit(serve(folder).lead_link, "/review?queue=experts&mode=browse")
+    settle(page, conversation="a1")
+    choose(page, "Version", "v2", version="v2")
+    choose(page, "Dimension", "solved", dimension="solved")
+    assert "version=v2" in page.url
+    page.go_back()
+    settle(page, version="v2", dimension=None)
+    page.go_back()
+    expect(page.get_by_role("heading", name="unsure on 3 items")).to_be_visible()
