@@ -1,7 +1,6 @@
-"""What a calibration, a diff or a check found, in sentences: the same in the terminal, pages and reports."""
+"""What a calibration found, in sentences: the same in the terminal, pages and reports."""
 
 import math
-import time
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -12,8 +11,6 @@ from workbench.words import count, figure, number
 if TYPE_CHECKING:
     from calibration.calibrate import Calibration
     from calibration.cases import Case
-    from calibration.diff.version_changes import Changes, RubricChange
-    from calibration.drift import Check
     from calibration.figures.details import DetailedRow, Outlook
     from calibration.figures.rivals import RivalRow
     from calibration.figures.slices import SliceRow
@@ -93,8 +90,9 @@ def catching(row: "DetailedRow") -> str | None:
     if not row.failures or not row.failures.failures:
         return None
     # A tie counts in part, and half a failure would only puzzle.
-    exact, failures = (row.failures.caught, row.failures.failures), math.ceil(row.failures.failures)
-    caught = int(failures * exact[0] // exact[1])
+    exact = round(row.failures.caught, 9), round(row.failures.failures, 9)
+    failures = math.ceil(exact[1])
+    caught = int(round(failures * exact[0] / exact[1], 9))
     about = "" if (caught, failures) == exact else "about "
     return f"It caught {about}{caught:,} of {failures:,} failures."
 
@@ -163,42 +161,3 @@ def sampling(rows: Sequence["DetailedRow"]) -> list[str]:
         if any(row.imported_labels for row in rows)
         else []
     )
-
-
-def what_changed(changes: "Changes", quoting: bool = True) -> list[str]:
-    counted = {"Conversations": changes.conversations, "Labels": changes.labels, "Rulings": changes.rulings}
-    lines = [
-        f"{name}: {', '.join(f'{n:,} {how}' for how, n in vars(counts).items() if n)}."
-        for name, counts in counted.items()
-        if any(vars(counts).values())
-    ]
-    return lines + [_rubric_change(change, quoting) for change in changes.rubric]
-
-
-def _rubric_change(change: "RubricChange", quoting: bool) -> str:
-    start = f"Rubric, {change.dimension}: {change.part}"
-    how = "changed" if change.before and change.after else "added" if change.after else "removed"
-    if not quoting:
-        return f"{start} {how}."
-    if change.before and change.after:
-        return f'{start} changed from "{change.before}" to "{change.after}".'
-    return f'{start} {how}, "{change.after or change.before}".'
-
-
-def check_sentence(check: "Check") -> str:
-    name = f"The check of {check.only}" if check.only else "The check"
-    if check.alarms:
-        return f"{name} raised {count(len(check.alarms), 'alarm')}."
-    if check.problems:
-        return f"{name} was not complete, so it cannot say that all is steady."
-    drops = [row.smallest_visible_drop for row in check.rows if row.smallest_visible_drop]
-    seen = f" It would have seen a drop in agreement of {max(drops):.2f} or more." if drops else ""
-    return f"{name} found no new drift.{seen}"
-
-
-def moment(at: float) -> str:
-    return time.strftime("%d %b %Y, %H:%M UTC", time.gmtime(at)).lstrip("0")
-
-
-def day(at: float) -> str:
-    return moment(at).partition(",")[0]

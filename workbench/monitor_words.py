@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from workbench.findings import moment
+from workbench.events import moment
 from workbench.tables import Table
 from workbench.words import count
 

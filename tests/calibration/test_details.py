@@ -1,5 +1,7 @@
 """What stands beside a judge's status, and what a diff lists."""
 
+from types import SimpleNamespace
+
 import pytest
 from pytest import approx
 
@@ -52,6 +54,15 @@ def test_failures_are_the_high_values_where_lower_is_better(new_workspace):
     add_scores(folder, "j", [(key, "rude", value) for key, value in zip("abcde", "45355", strict=True)])
     freeze(folder)
     assert findings.catching(calibrate(folder).judges[0]) == "It caught 2 of 3 failures."
+
+
+@pytest.mark.parametrize(
+    ("caught", "failures", "said"),
+    [(2.06, 2.06, "about 3 of 3"), (2.29, 2.3, "about 2 of 3"), (1, 0.1 * 3 * 10, "1 of 3")],
+)
+def test_failures_that_count_in_part_are_told_in_whole_numbers(caught, failures, said):
+    row = SimpleNamespace(failures=SimpleNamespace(caught=caught, failures=failures))
+    assert findings.catching(row) == f"It caught {said} failures."
 
 
 def test_an_unproven_judge_says_which_way_it_leans_and_what_is_needed(folder):

@@ -12,7 +12,7 @@ from calibration.reanchoring.review.rulings import Decision, decide, note_judge_
 from labeling.folder import Folder
 from labeling.people import Person
 from labeling.rubric import Rubric
-from workbench import findings, words
+from workbench import events, words
 from workbench.app import widgets
 from workbench.app.picking import item_cells, pick_row, show_answer, show_item
 from workbench.app.text import plain
@@ -78,7 +78,7 @@ def show_rulings(
             key[2],
             each.value,
             each.by,
-            findings.moment(each.at),
+            events.moment(each.at),
             each.cause or "",
             each.note,
         ]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench import findings, judge_words, tables, words
+from workbench import events, findings, judge_words, tables, words
 from workbench.cli import terminal
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
 from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
@@ -95,7 +95,7 @@ def _describe_calibration(result: "Calibration", details: bool) -> None:
 
 
 def _describe_diff(result: "Diff", details: bool) -> None:
-    say("\n".join([*findings.what_changed(result.changes), ""]))
+    say("\n".join([*events.what_changed(result.changes), ""]))
     if not result.rows:
         return say(f"No judge has a dimension on both {result.before} and {result.after}.")
     print_table(tables.changes(result.rows), f"Kappa from {result.before} to {result.after}, and its causes")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench import findings, tables
+from workbench import events, tables
 from workbench.cli import terminal
 from workbench.cli.judges import DryRun, MaxCost, describe_dry_run
 from workbench.cli.terminal import Json, folder, print_table, progress_bars, say, show
@@ -80,7 +80,7 @@ def _describe_check(result: "Check") -> None:
         print_table(tables.checks(result.rows), f"{result.version} against the baselines")
     say(
         "\n".join(
-            [findings.check_sentence(result), *(f"{each.cause}: {each.detail}" for each in result.alarms)]
+            [events.check_sentence(result), *(f"{each.cause}: {each.detail}" for each in result.alarms)]
         )
     )
 
@@ -103,4 +103,4 @@ def _describe_schedule(result: "Schedule") -> None:
     }
     for name, at in times.items():
         if at:
-            say(f"{name}: {findings.moment(at)}.")
+            say(f"{name}: {events.moment(at)}.")

@@ -9,7 +9,7 @@ from labeling.errors import InputError
 from labeling.folder import Folder
 from labeling.state import read_section
 from labeling.versions import read_version, version_names
-from workbench import findings, tables, words
+from workbench import events, findings, tables, words
 from workbench.report.rendering import Block, Folded, Heading, Intervals
 
 
@@ -43,13 +43,13 @@ def contents(folder: Folder, version: str | None, against: str | None) -> tuple[
             Heading(2, f"Since {before}"),
             [words.change_sentence(row) for row in change.rows if words.is_clear(row.change)],
             # An anchor may quote a conversation, so the rubric's changes are named and not shown.
-            findings.what_changed(change.changes, quoting=False),
+            events.what_changed(change.changes, quoting=False),
             tables.changes(change.rows),
         ]
     if (check := last_check(folder)) and check.version == frozen.name:
         blocks += [
-            Heading(2, f"Drift, as of {findings.moment(check.at)}"),
-            findings.check_sentence(check),
+            Heading(2, f"Drift, as of {events.moment(check.at)}"),
+            events.check_sentence(check),
             [alarm.detail for alarm in check.alarms],
             tables.checks(check.rows),
         ]

@@ -9,7 +9,7 @@ from calibration.drift import accept_baseline, check, last_check, quote_check
 from calibration.drift.schedule import schedule
 from labeling.folder import Folder
 from labeling.people import Person
-from workbench import findings, judge_words, tables
+from workbench import events, judge_words, tables
 from workbench.app import widgets
 from workbench.app.progress import progress_bar
 from workbench.app.text import plain
@@ -20,10 +20,12 @@ def show_drift(folder: Folder, person: Person) -> None:
     st.markdown("#### Drift")
     last, plan = last_check(folder), schedule(folder)
     st.caption("A check has the judges score the labeled conversations again, to see whether they got worse.")
-    if last is None:
+    if last is None and (folder.reports / "check.json").exists():
+        st.warning("The last check's result in reports/check.json cannot be read. A new check replaces it.")
+    elif last is None:
         st.markdown("No check has run yet.")
     else:
-        st.markdown(plain(f"Last checked on {findings.moment(last.at)}. {findings.check_sentence(last)}"))
+        st.markdown(plain(f"Last checked on {events.moment(last.at)}. {events.check_sentence(last)}"))
         widgets.lines(last.problems)
     for key, alarm in read_alarms(folder).items():
         with st.container(border=True):
@@ -51,7 +53,7 @@ def show_drift(folder: Folder, person: Person) -> None:
         with asking:
             _offer_check(folder)
     if plan.next_check:
-        st.caption(f"The next one is due on {findings.moment(max(plan.next_check, time.time()))}.")
+        st.caption(f"The next one is due on {events.moment(max(plan.next_check, time.time()))}.")
     if last and last.rows:
         widgets.details(tables.checks(last.rows), name="check", label="Details of the last check")
 

@@ -1,5 +1,6 @@
 """The pages' figures, computed once for each state of the workspace's files. No model is called."""
 
+import re
 from contextlib import suppress
 
 import streamlit as st
@@ -20,11 +21,15 @@ from labeling.versions import version_names
 
 
 def stamp(folder: Folder) -> list[tuple[str, int]]:
-    """Changes with the versions, the runs and each file at the workspace's top, such as a judge's code."""
+    """Changes with the versions, the runs, each file at the workspace's top and each that a judge names."""
+    paths = [*folder.root.glob("[!.]*.*"), *folder.versions.glob("*/*"), *folder.runs.glob("*")]
+    with suppress(OSError):
+        parts = map(str.strip, re.split(r"""[\n:,{}'"#]""", folder.judges.read_text("utf-8", "replace")))
+        paths += [folder.root / part for part in parts if part.find("/") > 0]
     changes = []
-    for path in sorted([*folder.root.glob("[!.]*.*"), *folder.versions.glob("*/*"), *folder.runs.glob("*")]):
-        # An editor's or another command's file may be gone already.
-        with suppress(FileNotFoundError):
+    for path in sorted(paths):
+        # An editor's or another command's file may be gone already, and a text with a slash be no file.
+        with suppress(OSError, ValueError):
             changes.append((str(path), path.stat().st_ctime_ns))
     return changes
 

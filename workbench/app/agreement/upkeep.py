@@ -10,7 +10,7 @@ from labeling.errors import Incomplete
 from labeling.folder import Folder
 from labeling.versions import version_names
 from labeling.versions.freezing import unfrozen_answers
-from workbench import findings, words
+from workbench import events, words
 from workbench.app import widgets
 from workbench.app.agreement.figures import stamp
 from workbench.app.text import plain
@@ -20,7 +20,7 @@ def show_review(folder: Folder) -> None:
     st.markdown("#### Quarterly review")
     due = schedule(folder).next_review or 0
     late = due <= time.time()
-    when = f"{'**was due**' if late else 'is due'} on {findings.day(due)}"
+    when = f"{'**was due**' if late else 'is due'} on {events.day(due)}"
     st.markdown(f"The review of the questions and the labeled conversations {when}.")
     st.caption("Do the questions still ask what matters, and do the labeled conversations look like today's?")
     if st.button("Mark as reviewed", type="primary" if late else "secondary"):

@@ -8,7 +8,7 @@ from calibration.reanchoring.applying import dismiss_case, last_fix, open_case, 
 from labeling.folder import Folder
 from labeling.people import Person
 from labeling.versions import version_names
-from workbench import findings, words
+from workbench import events, findings, words
 from workbench.app import view, widgets
 from workbench.app.agreement import figures
 from workbench.app.agreement.one_judge import show_confusion
@@ -64,7 +64,7 @@ def _show_evidence(folder: Folder, row: DetailedRow, case: Case | None) -> None:
 def _show_decisions(folder: Folder, person: Person, key: tuple[str, str], is_open: bool) -> None:
     if last := read_case_decisions(folder).get(key):
         by = f" by {last.by}" if last.by else ""
-        st.caption(plain(f"{last.action.capitalize()}{by} on {findings.day(last.at)}. {last.reason}"))
+        st.caption(plain(f"{last.action.capitalize()}{by} on {events.day(last.at)}. {last.reason}"))
     with st.container(horizontal=True):
         if last_fix(folder, *key) and st.button("Roll back the last fix"):
             with progress_bar() as progress:

@@ -8,7 +8,7 @@ from labeling.folder import Folder
 from labeling.people import Person
 from labeling.versions import list_versions, version_names
 from labeling.versions.resuming import resume
-from workbench import findings, tables, words
+from workbench import events, tables, words
 from workbench.app import view, widgets
 from workbench.app.agreement import figures
 from workbench.app.agreement.flipped import show_flips
@@ -57,9 +57,7 @@ def _scorings(folder: Folder) -> dict[str, str]:
     """What may follow a version's name in a side, with its title."""
     runs = list_runs(folder)[::-1]
     # Two runs within a minute would read the same, and a choice is known by its title.
-    dated = {
-        f"{run.judge}@{run.id}": f"{run.judge}, {findings.moment(run.at)} ({run.id[-4:]})" for run in runs
-    }
+    dated = {f"{run.judge}@{run.id}": f"{run.judge}, {events.moment(run.at)} ({run.id[-4:]})" for run in runs}
     return {"": "Today's judges"} | {name: name for name in figures.judge_names(folder)} | dated
 
 
@@ -94,7 +92,7 @@ def _show_change(folder: Folder, result: Diff, row: DiffRow | None) -> None:
     with told if row and row.causes else drawn:
         st.markdown("#### What changed")
         judge = [f"The judge: {'; '.join(row.judge_changes)}."] if row and row.judge_changes else []
-        widgets.lines(findings.what_changed(result.changes) + judge or ["Nothing in the data or the rubric."])
+        widgets.lines(events.what_changed(result.changes) + judge or ["Nothing in the data or the rubric."])
         if not row:
             return
         weak = st.container()

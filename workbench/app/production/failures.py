@@ -8,7 +8,7 @@ from calibration.production.scorers import load_scorers
 from calibration.production.standings import read_statuses
 from labeling.folder import Folder
 from labeling.people import Person
-from workbench import failure_words, findings
+from workbench import events, failure_words
 from workbench.app import view, widgets
 from workbench.app.picking import pick_row
 from workbench.app.production.cluster import show_cluster
@@ -38,7 +38,7 @@ def show(folder: Folder, person: Person) -> None:
     if lost_members(folder, judge, found) > 0:
         st.warning("A cluster is missing, because a conversation that it quoted was deleted. Cluster again.")
     if found:
-        controls.caption(f"Clustered on {findings.moment(found[0].found_at)}")
+        controls.caption(f"Clustered on {events.moment(found[0].found_at)}")
         statuses = read_statuses(folder, judge, {name for each in found for name in each.dimensions})
         undated = [] if found[0].trend.until else ["Trend"]
         chosen = found[pick_row(failure_words.overview(found, statuses).without(*undated), 260)]

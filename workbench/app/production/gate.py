@@ -8,7 +8,7 @@ from calibration.production.gate.waivers import DAYS, LONGEST_REASON, list_waive
 from calibration.production.standings import read_statuses
 from labeling.folder import Folder
 from labeling.people import Person
-from workbench import findings, gate_words, words
+from workbench import events, gate_words, words
 from workbench.app import view, widgets
 from workbench.app.desk.component import show_conversation
 from workbench.app.picking import pick_row
@@ -28,7 +28,7 @@ def show(folder: Folder, person: Person) -> None:
     last = series.runs[-1]
     failed = f"failed: {words.count(last.failures, 'score')} fell short" if last.failures else "failed"
     answer.subheader(plain(f"The last gate on {series.suite} {'passed' if last.passed else failed}."))
-    answer.caption(f"On {words.count(last.conversations, 'conversation')}, {findings.moment(last.at)}.")
+    answer.caption(f"On {words.count(last.conversations, 'conversation')}, {events.moment(last.at)}.")
     widgets.lines(last.problems)
     table, chart = st.columns([2, 3], gap="large") if len(series.runs) > 1 else [st.container()] * 2
     with table, explained():
@@ -83,7 +83,7 @@ def _show_waivers(folder: Folder) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(
                     f"{each.conversation_id} on {each.dimension}: {each.reason} "
-                    f"({each.by}, until {findings.day(each.until)})"
+                    f"({each.by}, until {events.day(each.until)})"
                 )
                 key = each.conversation_id, each.dimension, each.judge
                 if st.button("Withdraw", key=f"withdraw {key}"):

@@ -1,0 +1,49 @@
+"""What a diff or a check found, and when, in sentences: the same in the terminal, pages and reports."""
+
+import time
+from typing import TYPE_CHECKING
+
+from workbench.words import count
+
+if TYPE_CHECKING:
+    from calibration.diff.version_changes import Changes, RubricChange
+    from calibration.drift import Check
+
+
+def what_changed(changes: "Changes", quoting: bool = True) -> list[str]:
+    counted = {"Conversations": changes.conversations, "Labels": changes.labels, "Rulings": changes.rulings}
+    lines = [
+        f"{name}: {', '.join(f'{n:,} {how}' for how, n in vars(counts).items() if n)}."
+        for name, counts in counted.items()
+        if any(vars(counts).values())
+    ]
+    return lines + [_rubric_change(change, quoting) for change in changes.rubric]
+
+
+def _rubric_change(change: "RubricChange", quoting: bool) -> str:
+    start = f"Rubric, {change.dimension}: {change.part}"
+    how = "changed" if change.before and change.after else "added" if change.after else "removed"
+    if not quoting:
+        return f"{start} {how}."
+    if change.before and change.after:
+        return f'{start} changed from "{change.before}" to "{change.after}".'
+    return f'{start} {how}, "{change.after or change.before}".'
+
+
+def check_sentence(check: "Check") -> str:
+    name = f"The check of {check.only}" if check.only else "The check"
+    if check.alarms:
+        return f"{name} raised {count(len(check.alarms), 'alarm')}."
+    if check.problems:
+        return f"{name} was not complete, so it cannot say that all is steady."
+    drops = [row.smallest_visible_drop for row in check.rows if row.smallest_visible_drop]
+    seen = f" It would have seen a drop in agreement of {max(drops):.2f} or more." if drops else ""
+    return f"{name} found no new drift.{seen}"
+
+
+def moment(at: float) -> str:
+    return time.strftime("%d %b %Y, %H:%M UTC", time.gmtime(at)).lstrip("0")
+
+
+def day(at: float) -> str:
+    return moment(at).partition(",")[0]
