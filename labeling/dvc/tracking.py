@@ -27,6 +27,9 @@ def track(folder: Folder) -> None:
 def untrack(folder: Folder, path: Path) -> None:
     """Before a frozen folder is written again: DVC forgets it, and its cache keeps no copy of its files."""
     cache = folder.root / _cache_folder(folder) / "files" / "md5"
+    # With `cache.type symlink`, the cache holds the only copy.
+    if any(file.is_symlink() for file in path.iterdir()):
+        dvc(folder, "unprotect", str(path.relative_to(folder.root)))
     _pointer(path).unlink(missing_ok=True)
     for md5 in map(_file_hash, path.glob("*.parquet")):
         (cache / md5[:2] / md5[2:]).unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """After `forget`, nothing that a judge wrote about the conversation is left, and no figure has moved."""
 
+import hashlib
 import re
 import shutil
 
@@ -68,6 +69,19 @@ def test_no_file_keeps_a_reason(judged, tmp_path):
     shutil.copy(folder.state, clone.state)
     with open_cache(clone):
         assert [path for path in holders(clone, "c1") if "live" in path.parts] == []
+
+
+def test_a_run_that_links_into_dvcs_cache_survives(judged):
+    with MockModel(quoting) as server:
+        folder, figures = judged(server)
+    dvc.dvc(folder, "config", "cache.type", "symlink")
+    dvc.dvc(folder, "checkout", "--relink")
+    assert all(file.is_symlink() for file in folder.runs.glob("*/*"))
+    forget(folder, ["c1"])
+    assert holders(folder, "c1") == []
+    assert calibrate(folder, offline=True).judges == figures
+    for cached in folder.root.glob(".dvc/cache/files/md5/*/*"):
+        assert hashlib.md5(cached.read_bytes()).hexdigest() == cached.parent.name + cached.stem
 
 
 def test_no_model_is_sent_it_again_and_no_check_misses_it(judged, untracked):
