@@ -7,9 +7,10 @@ from labeling import store
 from labeling.current import used_wordings
 from labeling.folder import Folder
 from labeling.results import Result
-from labeling.rubric import Wording, load_rubric
+from labeling.rubric import Dimension, Wording, load_rubric
 from labeling.rubric.changes import decide, describe_change, meaning, read_decisions
 from labeling.versions import read_version, version_names
+from labeling.versions.reading import glance_at_rubric
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,18 @@ def settle(folder: Folder, dimension: str, same: bool) -> Settled:
 def _used(folder: Folder) -> dict[str, list[Wording]]:
     with store.reading(folder) as db:
         used = used_wordings(db)
-    for version in (read_version(folder, name) for name in version_names(folder)):
-        for name in version.labels["dimension"].unique().to_pylist():
-            used.setdefault(name, []).append(version.rubric[name].wording)
+    today = {name: each.wording.hash for name, each in load_rubric(folder.rubric).dimensions.items()}
+
+    def is_news(old: Dimension) -> bool:
+        known = [today.get(old.name), *(each.hash for each in used.get(old.name, []))]
+        return old.name in today and old.wording.hash not in known
+
+    for frozen in version_names(folder):
+        # Set-up asks on every click, and most versions hold no wording that the store lacks.
+        if any(map(is_news, glance_at_rubric(folder.versions / frozen))):
+            version = read_version(folder, frozen)
+            for name in version.labels["dimension"].unique().to_pylist():
+                used.setdefault(name, []).append(version.rubric[name].wording)
     for run in (run for run in list_runs(folder) if run.kind == "imported"):
         for name, basis in run.dimensions.items():
             used.setdefault(name, []).append(basis.wording)

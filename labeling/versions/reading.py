@@ -92,6 +92,12 @@ def read_manifest(path: Path) -> Manifest:
     return frozen.read_manifest(path / "version.json", Manifest, FORMAT)
 
 
+def glance_at_rubric(path: Path) -> list[Dimension]:
+    """Unverified, so only for deciding whether the version is worth reading."""
+    with frozen.opening(path):
+        return msgspec.json.decode((path / "rubric.json").read_bytes(), type=list[Dimension])
+
+
 def read_version(folder: Folder, name: str) -> Version:
     names = version_names(folder)
     if name.lower() not in names:

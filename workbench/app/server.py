@@ -98,7 +98,7 @@ def _app(site: Site, started: Callable[[], object]) -> Any:
     @asynccontextmanager
     async def lifespan(_: Any) -> AsyncIterator[None]:
         # No sooner, since the pages' caches need Streamlit to be running.
-        shell.preload()
+        shell.preload(site.folder)
         # Else each full collection walks all that was loaded, while a page or a save waits.
         gc.freeze()
         started()

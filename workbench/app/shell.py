@@ -1,9 +1,11 @@
 """What surrounds each of the leads' pages: navigation, the notice, signing out and errors."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from html import escape
 from importlib import import_module
+from threading import Thread
 from typing import NamedTuple
 
 import plotly.graph_objects as go
@@ -13,6 +15,7 @@ from labeling.errors import WorkbenchError
 from labeling.folder import Folder
 from labeling.people import Person, identify
 from labeling.state import read_section
+from labeling.versions import read_version, version_names
 from workbench.app.guard import Site
 from workbench.app.pages import production
 from workbench.app.plain_pages import STATIC
@@ -40,11 +43,19 @@ PAGES = [
 """A lead lands on the first."""
 
 
-def preload() -> None:
+def preload(folder: Folder) -> None:
     """Load what the pages would load on first use, so that the first visitor does not wait for it."""
     for name in ("pandas", "scipy.special", "PIL.Image", *(f"workbench.app.pages.{p.name}" for p in PAGES)):
         import_module(name)
     go.Figure([go.Scatter(), go.Heatmap()]).to_json()
+    Thread(target=_read_newest_versions, args=[folder]).start()
+
+
+def _read_newest_versions(folder: Folder) -> None:
+    # The page that needs a damaged one says what is wrong with it.
+    with suppress(WorkbenchError, OSError):
+        for name in version_names(folder)[:-3:-1]:
+            read_version(folder, name)
 
 
 def show(site: Site) -> None:

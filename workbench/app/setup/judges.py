@@ -24,6 +24,7 @@ from workbench.app.setup import judges_calibrating, judges_trying
 from workbench.app.text import explained, plain
 from workbench.app.widgets import blocks
 from workbench.tables import Table
+from workbench.words import count
 
 _KINDS = {
     "model": "Model",
@@ -44,10 +45,11 @@ def show(folder: Folder, person: Person) -> None:
         [name, "Runs elsewhere", "Uploaded scores", ", ".join(sorted(dimensions))]
         for name, dimensions in imported_judges(list_runs(folder)).items()
     ]
+    st.subheader(f"You have {count(len(rows), 'judge')}." if rows else "There is no judge yet.")
     if rows:
         blocks(Table(["Judge", "Kind", "Uses", "Answers"], rows))
     else:
-        st.markdown("There is no judge yet. Add a model below, or upload a judge's scores under **Data**.")
+        st.markdown("Add a model below, or upload a judge's scores under **Data**.")
     with st.expander("Add or change a model judge", expanded=not rows), explained():
         _form(folder, judges)
     st.subheader("Calibrate")

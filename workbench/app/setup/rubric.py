@@ -19,6 +19,7 @@ from workbench.app.desk.previews import preview
 from workbench.app.setup import new_dimensions
 from workbench.app.setup.dimension_form import changed_settings
 from workbench.app.text import explained
+from workbench.words import count
 
 _NEW = "Add a dimension…"
 
@@ -42,6 +43,12 @@ class _Draft:
 
 def show(folder: Folder, person: Person) -> None:
     draft = _draft(folder)
+    saved = _parsed(draft.saved)
+    st.subheader(
+        f"Experts are asked {count(len(saved.dimensions), 'question')}."
+        if saved
+        else "The rubric needs mending."
+    )
     bar = st.container(horizontal=True, vertical_alignment="center")
     problem = st.empty()
     editor, beside = st.columns([2, 3], gap="medium")
