@@ -23,6 +23,8 @@ VIEWS = [
     "reanchor?judge=theirs&dimension=grade",
     *(f"production?section={name}" for name in ("quality", "live", "failures", "gate", "regression")),
     "production?section=simulations",
+    # Nobody has clustered this judge's failures yet.
+    "production?section=failures&judge=main",
     *(f"setup?section={name}" for name in ("Progress", "Data", "Rubric", "Team", "Pilot", "Queue", "Judges")),
 ]
 UPLOADS = {"Conversations": "chats.jsonl", "Labels": "first.csv"}

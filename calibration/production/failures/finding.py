@@ -22,6 +22,9 @@ from labeling.imports.transactions import catch_up
 from labeling.results import Progress, Result, silent
 from labeling.rubric import Rubric, load_rubric
 
+GROUPING = "Grouping the failures"
+"""The task whose steps are the failures."""
+
 
 @dataclass(frozen=True)
 class Failures(Result):
@@ -56,9 +59,6 @@ def failures(
     progress: Progress = silent,
 ) -> Failures:
     """No model is called but those named by `explain` (a model judge, or provider:model) and `embeddings`."""
-    from calibration.production.failures.clustering import clusters_of
-    from calibration.production.failures.explaining import explain_clusters
-
     if (smallest is not None and smallest < 2) or (days is not None and not days > 0):
         raise InputError("A cluster has 2 conversations or more, and --days must be above 0.")
     rubric, scorer = load_rubric(folder.rubric), load_scorer(folder, judge, dimensions)
@@ -67,7 +67,13 @@ def failures(
     least = floors_for(folder, rubric, scorer, floors)
     catch_up(folder)
     outcomes = _outcomes(scorer, least, days, progress)
+    progress(GROUPING, 0, len(outcomes.failed))
+    # After the count is told, since scikit-learn takes most of a second to load.
+    from calibration.production.failures.clustering import clusters_of
+    from calibration.production.failures.explaining import explain_clusters
+
     found, members = clusters_of(folder, judge, outcomes, smallest, embedder, progress)
+    progress(GROUPING, len(outcomes.failed), len(outcomes.failed))
     found = [replace(each, floors=dict(floors or {})) for each in found]
     usage, problems = dict[str, Any](), list[str]()
     if explainer:

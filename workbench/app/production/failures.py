@@ -1,8 +1,9 @@
 """How does the assistant fail?"""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from calibration.production.failures.finding import failures
+from calibration.production.failures.finding import GROUPING, failures
 from calibration.production.failures.kept import Cluster, lost_members, read_clusters
 from calibration.production.scorers import load_scorers
 from calibration.production.standings import read_statuses
@@ -13,6 +14,7 @@ from workbench.app import view, widgets
 from workbench.app.picking import pick_row
 from workbench.app.production.cluster import show_cluster
 from workbench.app.text import plain
+from workbench.words import count
 
 
 def show(folder: Folder, person: Person) -> None:
@@ -21,7 +23,7 @@ def show(folder: Folder, person: Person) -> None:
         st.subheader("The judges that scored these conversations are gone.")
         widgets.link("setup", "Add a judge", section="Judges")
         return
-    answer, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
+    answer, controls = st.empty(), st.container(horizontal=True, vertical_alignment="bottom")
     names = [each.name for each in scorers]
     usual = next((name for name in names if name in kept), None)
     judge = view.choose("judge", "Judge", names, usual, controls.selectbox, width=220)
@@ -33,7 +35,7 @@ def show(folder: Folder, person: Person) -> None:
         plain(f"Ask {explainer}'s model for causes"), help="One paid call for each cluster, up to 20."
     )
     if again or explain or not found:
-        found = _find(folder, judge, found, explainer if explain else None)
+        found = _find(folder, judge, found, explainer if explain else None, answer)
     answer.subheader(plain(failure_words.headline(judge, found)))
     if lost_members(folder, judge, found) > 0:
         st.warning("A cluster is missing, because a conversation that it quoted was deleted. Cluster again.")
@@ -47,9 +49,16 @@ def show(folder: Folder, person: Person) -> None:
         show_cluster(folder, person, chosen)
 
 
-def _find(folder: Folder, judge: str, earlier: list[Cluster], explainer: str | None) -> list[Cluster]:
-    with st.spinner("Grouping the failures…"):
-        result = failures(folder, judge, floors=earlier[0].floors if earlier else None, explain=explainer)
+def _find(
+    folder: Folder, judge: str, earlier: list[Cluster], explainer: str | None, answer: DeltaGenerator
+) -> list[Cluster]:
+    def tell_count(task: str, done: int, total: int | None) -> None:
+        if task == GROUPING and total:
+            answer.subheader(plain(f"{judge} failed {count(total, 'conversation')}."))
+
+    floors = earlier[0].floors if earlier else None
+    with st.spinner(f"{GROUPING}…"):
+        result = failures(folder, judge, floors=floors, explain=explainer, progress=tell_count)
     for problem in result.problems:
         st.warning(plain(problem))
     return result.clusters
