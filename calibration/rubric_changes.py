@@ -7,7 +7,7 @@ from labeling import store
 from labeling.current import used_wordings
 from labeling.folder import Folder
 from labeling.results import Result
-from labeling.rubric import Dimension, Wording, load_rubric
+from labeling.rubric import Dimension, Rubric, Wording, load_rubric
 from labeling.rubric.changes import decide, describe_change, meaning, read_decisions
 from labeling.versions import read_version, version_names
 from labeling.versions.reading import glance_at_rubric
@@ -23,10 +23,11 @@ class Settled(Result):
 
 def undecided(folder: Folder) -> dict[str, str]:
     """The dimensions that wait for the lead's word, each with a sentence on what changed."""
-    decisions, used = read_decisions(folder), _used(folder)
+    decisions, rubric = read_decisions(folder), load_rubric(folder.rubric)
+    used = _used(folder, rubric)
     return {
         name: describe_change(old, dimension)
-        for name, dimension in load_rubric(folder.rubric).dimensions.items()
+        for name, dimension in rubric.dimensions.items()
         for old in used.get(name, [])
         if meaning(old, dimension, decisions) == "undecided"
     }
@@ -35,15 +36,16 @@ def undecided(folder: Folder) -> dict[str, str]:
 def settle(folder: Folder, dimension: str, same: bool) -> Settled:
     """Keep the answers to a dimension's earlier wordings, or set them aside so that they are asked again."""
     with folder.writing():
-        today, used = load_rubric(folder.rubric)[dimension], _used(folder).get(dimension, [])
+        rubric = load_rubric(folder.rubric)
+        today, used = rubric[dimension], _used(folder, rubric).get(dimension, [])
         decide(folder, today, used, same)
     return Settled(dimension, any(old.hash != today.wording.hash for old in used), same)
 
 
-def _used(folder: Folder) -> dict[str, list[Wording]]:
+def _used(folder: Folder, rubric: Rubric) -> dict[str, list[Wording]]:
     with store.reading(folder) as db:
         used = used_wordings(db)
-    today = {name: each.wording.hash for name, each in load_rubric(folder.rubric).dimensions.items()}
+    today = {name: each.wording.hash for name, each in rubric.dimensions.items()}
 
     def is_news(old: Dimension) -> bool:
         known = [today.get(old.name), *(each.hash for each in used.get(old.name, []))]

@@ -28,3 +28,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     if close := get_close_matches(name, names, n=1, cutoff=0.75):
         return f'There is no {kind} "{name}". Did you mean "{close[0]}"?'
     return f'There is no {kind} "{name}". Choose from: {", ".join(names)}.'
+
+
+def describe_os_error(error: OSError) -> str:
+    return f"{error.filename or 'Stopped'}: {error.strerror or error}."

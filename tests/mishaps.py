@@ -75,6 +75,11 @@ def run_into(folder, *arguments, mishap, step, dvc=False):
     return Outcome(status=process.exitcode, **told)
 
 
+def undisturbed(folder, command):
+    """The same run, with no mishap."""
+    return run_into(folder, *command.split(), mishap="kill", step=0)
+
+
 def litter(folder):
     """What git would offer to commit, though it is private, frozen data, or a hidden part of a file."""
     listing = ["git", "ls-files", "-z", "--others", "--exclude-standard"]

@@ -63,11 +63,11 @@ class LearnedJudge:
     def _learner(self, dimension: Dimension) -> "Learner | None":
         from calibration.judges.tfidf import Example, Learner
 
-        version, lessons = self._lessons(dimension)
-        if version is None or len({lesson[2] for lesson in lessons}) < 2:
-            return None
-        key, taught = (self.folder, dimension.name), digest([dimension.wording.hash, lessons])
+        key, taught = (self.folder, dimension.name), digest([dimension.wording.hash, self.recipe(dimension)])
         if key not in _learners or _learners[key][0] != taught:
+            version, lessons = self._lessons(dimension)
+            if version is None or len({lesson[2] for lesson in lessons}) < 2:
+                return None
             held = {each.id: each for each in version.conversations({lesson[0] for lesson in lessons})}
             examples = [Example(held[lesson[0]], *lesson[1:]) for lesson in lessons]
             _learners[key] = taught, Learner(dimension, examples)

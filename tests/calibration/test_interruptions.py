@@ -12,7 +12,7 @@ from calibration.reanchoring.reanchor import reanchor
 from labeling.folder import Folder
 from labeling.versions.freezing import freeze
 from tests.building import add_chats, add_labels, add_scores, chat
-from tests.mishaps import after_each_mishap, litter, run_into
+from tests.mishaps import after_each_mishap, litter, undisturbed
 
 pytestmark = pytest.mark.usefixtures("untracked")
 
@@ -44,10 +44,6 @@ def prepared(folder, command):
     return folder
 
 
-def run(folder, command):
-    return run_into(folder, *command.split(), mishap="kill", step=0)
-
-
 def standing(folder):
     report = calibrate(folder, offline=True)
     fixes, pinned = [fix.edit for fix in read_fixes(folder)], sorted(read_baselines(folder))
@@ -60,10 +56,10 @@ def standing(folder):
 )
 def test_run_again_a_stopped_command_ends_as_if_undisturbed(folder, tmp_path, command, mishap, every):
     whole = Folder(shutil.copytree(prepared(folder, command).root, tmp_path / "whole"))
-    status, expected = run(whole, command).status, standing(whole)
+    status, expected = undisturbed(whole, command).status, standing(whole)
     assert expected != standing(folder) or command not in COMMANDS[1:]
     for copy in after_each_mishap(folder, *command.split(), mishap=mishap, every=every):
-        again = run(copy, command)
+        again = undisturbed(copy, command)
         assert again.status == status or "none to roll back" in again.printed, again
         assert standing(copy) == expected
 
@@ -71,9 +67,9 @@ def test_run_again_a_stopped_command_ends_as_if_undisturbed(folder, tmp_path, co
 @pytest.mark.parametrize("command", COMMANDS)
 def test_two_at_once_end_as_one_does(folder, tmp_path, command):
     whole = Folder(shutil.copytree(prepared(folder, command).root, tmp_path / "whole"))
-    status = run(whole, command).status
+    status = undisturbed(whole, command).status
     with ThreadPoolExecutor(2) as pool:
-        outcomes = list(pool.map(run, [folder] * 2, [command] * 2))
+        outcomes = list(pool.map(undisturbed, [folder] * 2, [command] * 2))
     # The later one may find its work done.
     first, second = sorted(each.status for each in outcomes)
     assert first == status and second in (status, *[2] * ("theirs" in command)), outcomes
@@ -104,7 +100,7 @@ def test_a_damaged_run_is_named_with_the_way_to_restore_it(folder, name, damage)
         "export verdicts out.csv",
         "report r.md",
     ]:
-        outcome = run(folder, command)
+        outcome = undisturbed(folder, command)
         assert outcome.status == 2 and file.parent.name in outcome.printed and "dvc" in outcome.printed, (
             outcome
         )

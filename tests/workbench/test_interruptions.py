@@ -10,7 +10,7 @@ from labeling.versions import list_versions
 from labeling.versions.freezing import freeze
 from labeling.whole_files import write_text
 from tests.building import add_chats, add_labels, chat, write_answers, write_jsonl
-from tests.mishaps import MISHAPS, after_each_mishap, litter, run_into
+from tests.mishaps import MISHAPS, after_each_mishap, litter, run_into, undisturbed
 from tests.reading import labels, stored
 from workbench import demo
 from workbench.init import init
@@ -48,10 +48,6 @@ def held(folder):
     files = {file.name: file.suffix == ".xlsx" or file.read_bytes() for file in folder.root.glob("[!.]*.*")}
     hashes = [version.hash for version in list_versions(folder, verify=True).versions]
     return stored(folder), labels(folder), hashes, len(list(folder.runs.glob("*/"))), files
-
-
-def undisturbed(folder, command):
-    return run_into(folder, *command.split(), mishap="kill", step=0)
 
 
 @pytest.mark.parametrize("mishap", MISHAPS)

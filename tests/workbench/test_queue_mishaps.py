@@ -15,7 +15,7 @@ from labeling.queue.steering import assign, change_plan, current_plan
 from labeling.store import schema
 from tests.building import add_chats, chat
 from tests.experts import Expert, labels_in, rows_in
-from tests.mishaps import MISHAPS, after_each_mishap, run_into
+from tests.mishaps import MISHAPS, after_each_mishap, undisturbed
 from tests.serving import step
 from workbench.app.desk import exchange
 from workbench.app.desk.cards import transcript
@@ -51,10 +51,10 @@ def held(folder):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_stopped_command_ends_as_if_undisturbed_when_run_again(folder, tmp_path, command, mishap):
     whole = Folder(shutil.copytree(folder.root, tmp_path / "whole"))
-    assert run_into(whole, *command.split(), mishap=mishap, step=0).status == 0
+    assert undisturbed(whole, command).status == 0
     for copy in after_each_mishap(folder, *command.split(), mishap=mishap):
         assert labels_in(copy) == labels_in(folder)
-        assert run_into(copy, *command.split(), mishap=mishap, step=0).status == 0
+        assert undisturbed(copy, command).status == 0
         assert held(copy) == held(whole)
 
 

@@ -16,7 +16,7 @@ from labeling.versions import list_versions, version_names
 from labeling.versions.freezing import freeze
 from tests.building import add_chats, add_labels, chat
 from tests.drifting import add_version, answering, rubric, use_model
-from tests.mishaps import run_into
+from tests.mishaps import undisturbed
 from tests.mock_model import MockModel
 from workbench.init import init
 
@@ -97,7 +97,7 @@ def test_a_freeze_mends_what_a_killed_dvc_left_and_new_storage_gets_the_version(
     folder = new_workspace()
     add_chats(folder, [chat("a")])
     add_labels(folder, [("a", "solved", "pass")])
-    run_into(folder, "freeze", mishap="kill", step=0)
+    undisturbed(folder, "freeze")
     (folder.versions / "v1.dvc").write_text("outs:\n- md5: 12")
     (folder.root / ".dvc" / "tmp" / "rwlock").write_text(
         json.dumps(

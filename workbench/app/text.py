@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from labeling.errors import WorkbenchError
+from labeling.errors import WorkbenchError, describe_os_error
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji, icons and arrows after it has removed the backslashes. A joiner stops that.
@@ -30,4 +30,4 @@ def explained() -> Iterator[None]:
     except WorkbenchError as error:
         st.error(plain(error))
     except OSError as error:
-        st.error(plain(f"{error.filename or 'Stopped'}: {error.strerror or error}."))
+        st.error(plain(describe_os_error(error)))

@@ -19,7 +19,7 @@ from labeling.conversations import in_holdout
 from labeling.folder import Folder
 from labeling.store import schema
 from tests.building import add_chats, write_jsonl
-from tests.mishaps import MISHAPS, after_each_mishap, run_into
+from tests.mishaps import MISHAPS, after_each_mishap, undisturbed
 from tests.monitoring import request_of, turn_spans
 from tests.producing import judged_workspace, told
 from tests.simulating import ECHO
@@ -104,10 +104,6 @@ def held(folder):
             )
         found["rulings"] = set(db.scalars(sa.select(schema.rulings.c.value)))
     return found | {"set": read_set(folder)[0].hash}
-
-
-def undisturbed(folder, command):
-    return run_into(folder, *command.split(), mishap="kill", step=0)
 
 
 @pytest.mark.parametrize(("command", "mishap"), list(product(COMMANDS, MISHAPS)) if THOROUGH else QUICK)

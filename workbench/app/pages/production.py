@@ -58,7 +58,7 @@ def _sections(folder: Folder) -> dict[str, str]:
         "live": waiting or read,
         "failures": scored or clustered,
         "gate": (folder.reports / "gate.json").exists(),
-        "regression": scored or drafted or (folder.root / "data" / "sets").exists(),
+        "regression": scored or drafted or folder.sets.exists(),
         "simulations": any_saved(folder),
     }
     return {name: title for name, title in SECTIONS.items() if filled[name]}
